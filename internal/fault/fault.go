@@ -3,8 +3,12 @@
 package fault
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
 )
 
 // Error is a failure that an agent can act on.
@@ -41,4 +45,25 @@ func Is(err error, codes ...Code) bool {
 		}
 	}
 	return false
+}
+
+// From gives any error a code.
+func From(err error) *Error {
+	var f *Error
+	var pathErr *fs.PathError
+	var linkErr *os.LinkError
+	switch {
+	case errors.As(err, &f):
+		return f
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
+		return New(DiskFull, "the disk is full: %v", err).Try("free some space, then: chrome-use doctor --fix")
+	case errors.Is(err, context.DeadlineExceeded):
+		return New(Timeout, "the command ran out of time").Try("allow more with --timeout MS")
+	case errors.Is(err, context.Canceled):
+		return New(Interrupted, "the command was interrupted").Try("see how far it got: chrome-use snapshot -i")
+	case errors.As(err, &pathErr), errors.As(err, &linkErr):
+		return New(FileError, "%v", err).Try("check the path and its permissions")
+	default:
+		return New(Internal, "%v", err).Try("if it happens again, file the output of: chrome-use report")
+	}
 }

@@ -1,0 +1,61 @@
+package browser
+
+import (
+	"context"
+	"time"
+
+	"chrome-use/cdp"
+	"chrome-use/internal/fault"
+)
+
+// awaitedURL is where the page is navigating to, if it still waits for that
+// server. Chrome holds back every call to the page meanwhile.
+func (t *Tab) awaitedURL(ctx context.Context) (url string) {
+	ctx, cancel := afterward(ctx)
+	defer cancel()
+	past, _ := t.driver.backlog(ctx, cdp.Subscribe{Sessions: []string{t.Session}, Methods: []string{"Page.frame*"}})
+	if p := progressOf(eventsOf(past), t.Target); p.started && !p.committed && !p.stopped {
+		return p.url
+	}
+	return ""
+}
+
+// answers reports whether a call to the page comes back in a moment.
+func (t *Tab) answers(ctx context.Context, method string, p any) bool {
+	ctx, cancel := afterward(ctx)
+	defer cancel()
+	_, err := t.send(method, p).Wait(ctx)
+	return err == nil
+}
+
+func (t *Tab) runsScripts(ctx context.Context) bool {
+	return t.answers(ctx, "Runtime.evaluate", params{"expression": "0"})
+}
+
+// isDiscarded tells a tab with no page from one that is stuck: only the first has no process.
+func (t *Tab) isDiscarded(ctx context.Context) bool {
+	ctx, cancel := afterward(ctx)
+	defer cancel()
+	_, err := t.send("Page.captureScreenshot", params{"clip": params{"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}}).Wait(ctx)
+	return isChromeRefusal(err)
+}
+
+// silence says why the page has not answered.
+func (t *Tab) silence(ctx context.Context, waited time.Duration) error {
+	if url := t.awaitedURL(ctx); url != "" {
+		return fault.New(fault.NavigationTimeout, "%s is still waiting for the server of %s", t.ID, url).
+			Try("wait for it with: chrome-use wait --load load. Or go elsewhere: chrome-use open URL")
+	}
+	// A script in a loop can be interrupted for this call. A page behind a dialog cannot.
+	if !t.Ready && !t.answers(ctx, "Performance.getMetrics", nil) {
+		return fault.New(fault.DialogOrphaned, "%s does not answer. It is stuck, or shows a dialog that opened while no debugger was attached, which only the person can answer.", t.ID).
+			Try("chrome-use reload clears it and loses unsaved input; chrome-use tab show lets the person see it")
+	}
+	return fault.New(fault.PageUnresponsive, "the page in %s has not answered for %.1f s; a script is keeping it busy", t.ID, waited.Seconds()).
+		Try("chrome-use reload stops the script. To wait instead, pass --timeout MS")
+}
+
+// stopScript ends a script that will not end. Chrome would end the next one instead if none were running.
+func (t *Tab) stopScript(ctx context.Context) (stopped bool) {
+	return !t.runsScripts(ctx) && t.answers(ctx, "Runtime.terminateExecution", nil)
+}

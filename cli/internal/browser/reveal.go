@@ -1,0 +1,110 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// delegatorTypes is more kinds of event than a control listens for. A framework's root takes them all.
+const delegatorTypes = 24
+
+var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"}
+
+// pressListeners lists the nodes that listen for presses, which no script can see.
+func pressListeners(reply gjson.Result) []int {
+	types := map[int]map[string]bool{}
+	for _, listener := range reply.Get("listeners").Array() {
+		node := int(listener.Get("backendNodeId").Int())
+		if types[node] == nil {
+			types[node] = map[string]bool{}
+		}
+		types[node][listener.Get("type").Str] = true
+	}
+	maps.DeleteFunc(types, func(node int, heard map[string]bool) bool {
+		return node == 0 || len(heard) >= delegatorTypes || !slices.ContainsFunc(pressEvents, func(name string) bool { return heard[name] })
+	})
+	return slices.AppendSeq([]int{}, maps.Keys(types))
+}
+
+// introduce hands nodes that only the protocol can name to the in-page code.
+func (f *frame) introduce(ctx context.Context, backendIDs []int) error {
+	defer f.send("Runtime.releaseObjectGroup", params{"objectGroup": objectGroup + "-nodes"})
+	for ids := range slices.Chunk(backendIDs, 200) {
+		calls := make([]pending, len(ids))
+		for i, id := range ids {
+			calls[i] = f.send("DOM.resolveNode", params{"backendNodeId": id, "executionContextId": f.Context, "objectGroup": objectGroup + "-nodes"})
+		}
+		found, absent := []int{}, []int{}
+		var objects []string
+		for i, call := range calls {
+			reply, err := call.wait(ctx)
+			if object := reply.Get("object.objectId").Str; object != "" {
+				found, objects = append(found, ids[i]), append(objects, object)
+			} else if err == nil || isChromeRefusal(err) {
+				absent = append(absent, ids[i])
+			} else {
+				return err
+			}
+		}
+		if err := f.run(ctx, operation{Op: "introduce", Args: params{"ids": found, "absent": absent}, objects: objects}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// revealClosedRoots finds closed shadow roots. Chrome's markup of the page counts
+// them ten times faster than its node tree can name them, so the tree is read
+// only when the count has changed.
+func (f *frame) revealClosedRoots(ctx context.Context) error {
+	var count int
+	err := f.installed(ctx, func() error {
+		markup, err := f.send("DOM.getOuterHTML", params{"objectId": f.Handle, "includeShadowDOM": true}).wait(ctx)
+		count = strings.Count(markup.Raw, `shadowrootmode=\"closed\"`)
+		return err
+	})
+	var missing bool
+	if err == nil && count > 0 {
+		err = f.call(ctx, "countClosedRoots", params{"count": count}, &missing)
+	}
+	if err != nil || !missing {
+		return err
+	}
+	reply, err := f.send("DOM.describeNode", params{"objectId": f.Handle, "depth": -1, "pierce": true}).waitLong(ctx)
+	if isChromeRefusal(err) {
+		return nil // The tree is too deep for the protocol, so the roots stay closed.
+	} else if err != nil {
+		return err
+	}
+	var tree struct{ Node domNode }
+	if err := json.Unmarshal([]byte(reply.Raw), &tree); err != nil {
+		return err
+	}
+	if err := f.introduce(ctx, tree.Node.closedRoots(nil)); err != nil {
+		return err
+	}
+	return f.call(ctx, "countClosedRoots", params{"count": count, "searched": true}, nil)
+}
+
+type domNode struct {
+	BackendNodeID         int
+	ShadowRootType        string
+	Children, ShadowRoots []domNode
+}
+
+func (n *domNode) closedRoots(found []int) []int {
+	if n.ShadowRootType == "closed" {
+		found = append(found, n.BackendNodeID)
+	}
+	for _, nodes := range [][]domNode{n.ShadowRoots, n.Children} {
+		for i := range nodes {
+			found = nodes[i].closedRoots(found)
+		}
+	}
+	return found
+}

@@ -1,0 +1,78 @@
+// Waits for the rendering that an action started, and for nothing else.
+import { elementsIn, nextFrame, nextTask, shadowOf } from "./dom.js";
+import { replaceUndo, table } from "./table.js";
+import { checkedState, fieldValue } from "./values.js";
+
+/** The longest wait for a timer that the action set. Most debouncing is within it. */
+const timerCap = 350;
+/** The longest wait for a page that keeps changing or animating. */
+const renderCap = 400;
+
+const seen = { changes: 0, scrolls: 0, timer: 0, frame: 0 };
+
+// Ids count up across all of a window's worlds, so a jump shows that the page took some.
+function nextIds() {
+  const ids = { timer: setTimeout(() => {}), frame: requestAnimationFrame(() => {}) };
+  clearTimeout(ids.timer);
+  cancelAnimationFrame(ids.frame);
+  return ids;
+}
+
+/** Starts noting what the page does. */
+export function watch() {
+  const observer = new MutationObserver((records) => {
+    seen.changes += records.length;
+  });
+  const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+  for (const root of [document, ...elementsIn(document).map(shadowOf)]) if (root) observer.observe(root, everything);
+  const noteScroll = () => seen.scrolls++;
+  addEventListener("scroll", noteScroll, true);
+  const stop = () => {
+    observer.disconnect();
+    removeEventListener("scroll", noteScroll, true);
+    clearTimeout(expiry);
+  };
+  const expiry = setTimeout(stop, 30_000);
+  replaceUndo("watch", stop);
+  Object.assign(seen, { changes: 0, scrolls: 0 }, nextIds());
+}
+
+/** @param {Animation} animation */
+function showsOrHides(animation) {
+  const { effect, playState } = animation;
+  if (playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+  if (Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) > renderCap) return false;
+  return effect
+    .getKeyframes()
+    .some((frame) =>
+      ["opacity", "visibility", "height", "maxHeight", "transform", "display"].some((key) => key in frame),
+    );
+}
+
+/**
+ * @param {{again: boolean, frame: boolean, field?: number}} args again follows a request, frame
+ *   waits for one in any case, and field is the id of one whose value may change with no mutation
+ * @returns {Promise<boolean>} whether the document changed since watch began
+ */
+export async function settle({ again, frame, field: id }) {
+  const field = table.byId.get(id ?? 0)?.element.deref();
+  if (!table.undo.watch) watch();
+  const ids = nextIds();
+  const timers = !again && ids.timer > seen.timer + 1;
+  const state = () => `${seen.changes} ${field && fieldValue(field)} ${field && checkedState(field)}`;
+  const first = state();
+  // Frameworks schedule their rendering as tasks, and their effects as tasks after that.
+  await nextTask();
+  await nextTask();
+  if (frame || again || timers || seen.changes || seen.scrolls || ids.frame > seen.frame + 1) {
+    const start = performance.now();
+    while (timers && state() === first && performance.now() - start < timerCap) await nextFrame();
+    const end = performance.now() + renderCap;
+    for (let busy = true; busy && performance.now() < end; ) {
+      const before = state() + seen.scrolls;
+      await nextFrame();
+      busy = state() + seen.scrolls !== before || (seen.changes > 0 && document.getAnimations().some(showsOrHides));
+    }
+  }
+  return seen.changes > 0;
+}
