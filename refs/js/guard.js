@@ -80,7 +80,7 @@ export function guardPointer(surfaces, last, clicks) {
   let releases = 0;
   const types = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
   const signal = arm(types, (event) => {
-    if (verdict.state === "done") return;
+    if (verdict.state === "done") return verdict.stray ? block(event) : undefined;
     if (verdict.state === "missed" || verdict.state === "interrupted") return block(event);
     const { clientX, clientY } = /** @type {MouseEvent} */ (event);
     const target = /** @type {Element} */ (event.composedPath()[0]);
@@ -105,15 +105,10 @@ export function guardPointer(surfaces, last, clicks) {
       surfaces[0] ?? null,
       (el) => el.ariaExpanded === "true" || /^(option|tab|menuitem|slider)$/.test(roleOf(el)),
     );
-    if (
-      presses.length &&
-      (opensOnPress || presses.some((press) => press.defaultPrevented)) &&
-      releases === clicks - 1
-    ) {
-      decide("done");
-      return;
-    }
-    decide(verdict.state ? "interrupted" : "missed");
+    // A text box needs only the press too, and its picker may slide over it.
+    const tookFocus = surfaces[0] === focused() && fieldValue(surfaces[0]) !== null;
+    const enough = opensOnPress || tookFocus || presses.some((press) => press.defaultPrevented);
+    decide(!verdict.state ? "missed" : enough && releases === clicks - 1 ? "done" : "interrupted");
     block(event);
   });
   addEventListener("click", divertNewTab, { signal, once: true });

@@ -1,6 +1,6 @@
 // Turns a walk into the lines that the CLI receives.
-import { closest, contains, elementAt, focused, inViewport } from "./dom.js";
-import { frameOf } from "./frames.js";
+import { closest, contains, elementAt, elementsIn, focused, inViewport } from "./dom.js";
+import { frameOf, isFrame } from "./frames.js";
 import { register } from "./identity.js";
 import { encode } from "./items.js";
 import { setListening } from "./listeners.js";
@@ -110,7 +110,7 @@ function numberUnits(tree, elements) {
  */
 export function snapshot({ listeners, hostsChecked, urls, units }, root) {
   const strangers = setListening(listeners);
-  if (strangers.length) return { strangers };
+  if (strangers.length) return { strangers, hasFrames: elementsIn(document).some(isFrame) };
   /** @type {string[]} */
   const lines = [];
   const page = { title: document.title, url: location.href };

@@ -101,8 +101,17 @@ func (t *Tab) Eval(ctx context.Context, source string) (value Value, url string,
 		return value, url, err
 	}
 	// If the page is already stuck, the script would wait its turn and run after this command had failed.
-	if err := waitAll(ctx, f.send("Runtime.getIsolateId", nil)); err != nil {
+	probe := f.send("Runtime.getIsolateId", nil)
+	// As in the console, {a: 1} is an object if it can be read as one.
+	object := "(" + source + "\n)"
+	braced := strings.HasPrefix(strings.TrimSpace(source), "{") && strings.HasSuffix(strings.TrimSpace(source), "}")
+	if braced {
+		probe = f.send("Runtime.compileScript", params{"expression": "async () => " + object, "sourceURL": "", "persistScript": false})
+	}
+	if reply, err := probe.wait(ctx); err != nil {
 		return value, url, err
+	} else if braced && !reply.Get("exceptionDetails").Exists() {
+		source = object
 	}
 	t.driver.acted = true
 	result, err := f.evaluate(ctx, source)

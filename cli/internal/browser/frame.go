@@ -105,6 +105,8 @@ func (f *frame) locate(ctx context.Context) error {
 			return nil
 		}
 	}
+	// Chrome makes a frame a target only once it has been asked to list them.
+	t.sendTo("", "Target.getTargets", params{"filter": []params{{"type": "iframe"}}})
 	reply, err := t.driver.Call(ctx, "Target.attachToTarget", params{"targetId": f.id, "flatten": true})
 	parent := f.parent()
 	t.mu.Lock()

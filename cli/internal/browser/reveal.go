@@ -31,6 +31,44 @@ func pressListeners(reply gjson.Result) []int {
 	return slices.AppendSeq([]int{}, maps.Keys(types))
 }
 
+// introduceOwn leaves out the nodes of other frames, whose listeners Chrome lists
+// too. Resolved here, such a node would get this frame's prototypes for good.
+func (f *frame) introduceOwn(ctx context.Context, backendIDs []int, hasFrames bool) error {
+	if !hasFrames {
+		return f.introduce(ctx, backendIDs)
+	}
+	defer f.send("Runtime.releaseObjectGroup", params{"objectGroup": objectGroup + "-owners"})
+	document, err := f.send("DOM.describeNode", params{"objectId": f.Handle}).wait(ctx)
+	if err != nil {
+		return err
+	}
+	var calls []pending
+	for _, id := range append([]int{int(document.Get("node.backendNodeId").Int())}, backendIDs...) {
+		calls = append(calls, f.send("DOM.resolveNode", params{"backendNodeId": id, "objectGroup": objectGroup + "-owners"}))
+	}
+	// An object id is its context's id and a number.
+	contexts := make([]string, len(calls))
+	for i, call := range calls {
+		reply, err := call.wait(ctx)
+		if err != nil && !isChromeRefusal(err) {
+			return err
+		}
+		contexts[i] = strings.TrimRight(reply.Get("object.objectId").Str, "0123456789")
+	}
+	own, foreign := []int{}, []int{}
+	for i, id := range backendIDs {
+		if contexts[i+1] == contexts[0] {
+			own = append(own, id)
+		} else {
+			foreign = append(foreign, id)
+		}
+	}
+	if err := f.call(ctx, "introduce", params{"absent": foreign}, nil); err != nil {
+		return err
+	}
+	return f.introduce(ctx, own)
+}
+
 // introduce hands nodes that only the protocol can name to the in-page code.
 func (f *frame) introduce(ctx context.Context, backendIDs []int) error {
 	defer f.send("Runtime.releaseObjectGroup", params{"objectGroup": objectGroup + "-nodes"})

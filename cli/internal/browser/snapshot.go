@@ -37,6 +37,7 @@ type walked struct {
 	Lines          string
 	Frames         []frameElement
 	Strangers      []int
+	HasFrames bool
 	UncheckedHosts bool
 
 	frame    *frame
@@ -73,7 +74,7 @@ func (f *frame) walk(ctx context.Context, w Walk, root *Element) (*walked, error
 		switch err = f.run(ctx, op, result); {
 		case err != nil:
 		case len(result.Strangers) > 0:
-			err = f.introduce(ctx, result.Strangers)
+			err = f.introduceOwn(ctx, result.Strangers, result.HasFrames)
 		case result.UncheckedHosts:
 			args.HostsChecked = true
 			err = f.revealClosedRoots(ctx)
