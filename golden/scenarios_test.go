@@ -40,7 +40,7 @@ func TestScenarios(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"cu": cu, "want": want, "page": page, "js": js, "fails": fails, "ref": ref, "json": jsonPath, "under": under, "recorded": recorded, "picture": picture,
+			"cu": cu, "mask": mask, "page": page, "js": js, "fails": fails, "ref": ref, "json": jsonPath, "under": under, "recorded": recorded, "picture": picture,
 		},
 	})
 }
@@ -129,7 +129,7 @@ func picture(ts *testscript.TestScript, neg bool, args []string) {
 	}
 }
 
-// want is cmp for stdout, with the site's address, which changes from run to run, written as SITE.
-func want(ts *testscript.TestScript, _ bool, args []string) {
+// mask writes the site's address, which changes from run to run, as SITE in stdout.
+func mask(ts *testscript.TestScript, _ bool, _ []string) {
 	_, _ = fmt.Fprint(ts.Stdout(), strings.ReplaceAll(ts.ReadFile("stdout"), ts.Getenv("SITE"), "SITE"))
 }

@@ -42,7 +42,7 @@ func Diff(before, after []Node) (changes []Change, next []Node) {
 				behind = append(behind, n)
 			}
 		}
-		before, next = inside, append(behind, after...)
+		before, next = inside, slices.Concat(behind, after)
 	}
 
 	places := map[string][]int{}

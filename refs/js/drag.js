@@ -10,7 +10,8 @@ function layout() {
   const places = elementsIn(document.body).map((el) => {
     if (!(el instanceof HTMLElement || el instanceof SVGElement)) return "";
     const { left, top, width, height, transform, translate } = el.style;
-    const drawn = el instanceof SVGElement ? [...el.attributes].filter((a) => a.name !== "class").map((a) => a.value) : "";
+    const drawn =
+      el instanceof SVGElement ? [...el.attributes].filter((a) => a.name !== "class").map((a) => a.value) : "";
     return `${el.localName}${el.id}${el.childElementCount}${left}${top}${width}${height}${transform}${translate}${drawn}${"value" in el ? el.value : el.ariaValueNow}`;
   });
   return `${document.title}${document.body.textContent}${places.join()}`;

@@ -63,7 +63,8 @@ function arm(types, check) {
 function divertNewTab(event) {
   const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
   if (!link || event.defaultPrevented || link.hasAttribute("download") || !/^https?:$/.test(link.protocol)) return;
-  const blank = (link.target || document.querySelector("base")?.target) === "_blank" && !link.relList.contains("opener");
+  const blank =
+    (link.target || document.querySelector("base")?.target) === "_blank" && !link.relList.contains("opener");
   if (event.button === 2 || !(blank || event.ctrlKey || event.metaKey || event.shiftKey || event.button === 1)) return;
   event.preventDefault();
   verdict.link = link.href;

@@ -44,7 +44,10 @@ function leadToOnePlace(twins) {
  */
 function identities(items) {
   const controls = items.filter((item) => item.flags.includes("c"));
-  for (const twins of Map.groupBy(controls, (item) => `${item.kind}\n${item.caption || item.state.match(/^hint="[^"]*"/)}`).values()) {
+  for (const twins of Map.groupBy(
+    controls,
+    (item) => `${item.kind}\n${item.caption || item.state.match(/^hint="[^"]*"/)}`,
+  ).values()) {
     const { caption, role } = twins[0];
     if (twins.length > 1 && !leadToOnePlace(twins)) {
       const elements = twins.map((twin) => twin.el);

@@ -19,7 +19,9 @@ function list(choices) {
     const also = value !== null && value !== label ? ` (${quote(shorten(value, 40))})` : "";
     return `${quote(shorten(label, 60))}${also}${isDisabled(el) ? " disabled" : ""}`;
   });
-  return (shown.join(", ") || "none") + (choices.length > mostChoices ? ` and ${choices.length - mostChoices} more` : "");
+  return (
+    (shown.join(", ") || "none") + (choices.length > mostChoices ? ` and ${choices.length - mostChoices} more` : "")
+  );
 }
 
 /**

@@ -133,7 +133,10 @@ export async function scrollIntoView(_, el) {
 export async function reveal(_, el) {
   if (!isVisible(el)) throw new Refusal("element_hidden");
   const box = el.getBoundingClientRect();
-  const clear = box.top >= 0 && box.bottom <= innerHeight && contains(el, elementAt(box.left + box.width / 2, box.top + box.height / 2));
+  const clear =
+    box.top >= 0 &&
+    box.bottom <= innerHeight &&
+    contains(el, elementAt(box.left + box.width / 2, box.top + box.height / 2));
   if ((clear && window === top) || box.height > innerHeight) return;
   scrollTo(el, "center");
   await nextFrame();

@@ -30,10 +30,13 @@ function withoutEchoes(items, groupName) {
   /** @param {Item | undefined} other @param {string} text */
   const names = (other, text) => other?.name === text && other.role !== "link" && other.flags.includes("c");
   for (const item of items) if (item.children.length) item.children = withoutEchoes(item.children, item.name);
-  return items.filter(
-    ({ kind, name }, i) =>
-      kind !== "" || !(name === groupName || names(items[i + 1], name) || names(items[i - 1], name)),
-  );
+  return items.filter(({ el, kind, name, children }, i) => {
+    // A widget's own parts and its label take presses only on its behalf.
+    const part = kind === "clickable" && name !== "" && !children.length;
+    if ((kind === "" || part) && name === groupName) return false;
+    const caption = kind === "" || (part && el.localName === "label");
+    return !(caption && (names(items[i + 1], name) || names(items[i - 1], name)));
+  });
 }
 
 /**

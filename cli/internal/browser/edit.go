@@ -198,7 +198,10 @@ func (ed *editing) read(ctx context.Context) (reading, error) {
 		return now, err
 	}
 	f := ed.field.frame
-	object, err := ed.field.afterAction().inPageWorld(ctx)
+	object, err := ed.field.afterAction().object(ctx)
+	if err == nil {
+		object, err = f.inPageWorld(ctx, object, objectGroup)
+	}
 	if err != nil {
 		return now, err
 	}
@@ -207,20 +210,6 @@ func (ed *editing) read(ctx context.Context) (reading, error) {
 		now.Value = whole.Str
 	}
 	return now, err
-}
-
-// inPageWorld is the element's object id in the page's own world.
-func (e *Element) inPageWorld(ctx context.Context) (string, error) {
-	object, err := e.object(ctx)
-	if err != nil {
-		return "", err
-	}
-	node, err := e.frame.send("DOM.describeNode", params{"objectId": object}).wait(ctx)
-	if err != nil {
-		return "", err
-	}
-	reply, err := e.frame.send("DOM.resolveNode", params{"backendNodeId": node.Get("node.backendNodeId").Int(), "objectGroup": objectGroup}).wait(ctx)
-	return reply.Get("object.objectId").Str, err
 }
 
 func (ed *editing) holds(now reading) bool {

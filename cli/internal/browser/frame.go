@@ -44,7 +44,10 @@ func (t *Tab) frameAt(id string) *frame {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.Frames == nil {
-		t.Frames, t.Children = map[string]*state.Frame{}, map[string]string{}
+		t.Frames = map[string]*state.Frame{}
+	}
+	if t.Children == nil {
+		t.Children = map[string]string{}
 	}
 	// A page's main frame has the id of its target.
 	if id == t.Target && t.Frames[id] == nil {
@@ -149,7 +152,7 @@ func (f *frame) install(ctx context.Context) error {
 	if err == nil {
 		err = bug(reply)
 	}
-	f.Handle = reply.Get("result.objectId").Str
+	f.Handle, f.PageHandle = reply.Get("result.objectId").Str, ""
 	return err
 }
 

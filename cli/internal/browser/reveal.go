@@ -15,6 +15,27 @@ const delegatorTypes = 24
 
 var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"}
 
+// askListeners asks for every listener in the document. It must ask from the page's own
+// world: asked from an isolated one, Chrome crashes the page at a later garbage collection.
+func (f *frame) askListeners(ctx context.Context) (call pending, err error) {
+	if f.PageHandle == "" {
+		if f.PageHandle, err = f.inPageWorld(ctx, f.Handle, ""); err != nil {
+			return call, err
+		}
+	}
+	return f.send("DOMDebugger.getEventListeners", params{"objectId": f.PageHandle, "depth": -1, "pierce": true}), nil
+}
+
+// inPageWorld is a node's object id in the page's own world.
+func (f *frame) inPageWorld(ctx context.Context, object, group string) (string, error) {
+	node, err := f.send("DOM.describeNode", params{"objectId": object}).wait(ctx)
+	if err != nil {
+		return "", err
+	}
+	reply, err := f.send("DOM.resolveNode", params{"backendNodeId": node.Get("node.backendNodeId").Int(), "objectGroup": group}).wait(ctx)
+	return reply.Get("object.objectId").Str, err
+}
+
 // pressListeners lists the nodes that listen for presses, which no script can see.
 func pressListeners(reply gjson.Result) []int {
 	types := map[int]map[string]bool{}
@@ -38,29 +59,21 @@ func (f *frame) introduceOwn(ctx context.Context, backendIDs []int, hasFrames bo
 		return f.introduce(ctx, backendIDs)
 	}
 	defer f.send("Runtime.releaseObjectGroup", params{"objectGroup": objectGroup + "-owners"})
-	document, err := f.send("DOM.describeNode", params{"objectId": f.Handle}).wait(ctx)
-	if err != nil {
-		return err
-	}
-	var calls []pending
-	for _, id := range append([]int{int(document.Get("node.backendNodeId").Int())}, backendIDs...) {
-		calls = append(calls, f.send("DOM.resolveNode", params{"backendNodeId": id, "objectGroup": objectGroup + "-owners"}))
+	calls := make([]pending, len(backendIDs))
+	for i, id := range backendIDs {
+		calls[i] = f.send("DOM.resolveNode", params{"backendNodeId": id, "objectGroup": objectGroup + "-owners"})
 	}
 	// An object id is its context's id and a number.
-	contexts := make([]string, len(calls))
-	for i, call := range calls {
-		reply, err := call.wait(ctx)
-		if err != nil && !isChromeRefusal(err) {
-			return err
-		}
-		contexts[i] = strings.TrimRight(reply.Get("object.objectId").Str, "0123456789")
-	}
+	contextOf := func(object string) string { return strings.TrimRight(object, "0123456789") }
 	own, foreign := []int{}, []int{}
-	for i, id := range backendIDs {
-		if contexts[i+1] == contexts[0] {
-			own = append(own, id)
-		} else {
-			foreign = append(foreign, id)
+	for i, call := range calls {
+		switch reply, err := call.wait(ctx); {
+		case err != nil && !isChromeRefusal(err):
+			return err
+		case contextOf(reply.Get("object.objectId").Str) == contextOf(f.PageHandle):
+			own = append(own, backendIDs[i])
+		default:
+			foreign = append(foreign, backendIDs[i])
 		}
 	}
 	if err := f.call(ctx, "introduce", params{"absent": foreign}, nil); err != nil {

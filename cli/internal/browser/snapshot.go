@@ -37,7 +37,7 @@ type walked struct {
 	Lines          string
 	Frames         []frameElement
 	Strangers      []int
-	HasFrames bool
+	HasFrames      bool
 	UncheckedHosts bool
 
 	frame    *frame
@@ -52,7 +52,10 @@ func (f *frame) walk(ctx context.Context, w Walk, root *Element) (*walked, error
 		HostsChecked bool  `json:"hostsChecked"`
 	}{Walk: w, HostsChecked: !w.quick}
 	err := f.installed(ctx, func() error {
-		listeners := f.send("DOMDebugger.getEventListeners", params{"objectId": f.Handle, "depth": -1, "pierce": true})
+		listeners, err := f.askListeners(ctx)
+		if err != nil {
+			return err
+		}
 		if handle := f.Handle; args.HostsChecked {
 			if err := f.revealClosedRoots(ctx); err != nil {
 				return err

@@ -89,11 +89,12 @@ func outputPath(env *command.Env, path string) (string, error) {
 		return "", fault.New(fault.FileError, "%q is not a file's path", path).Try("add a file name to it")
 	}
 	probe, err := os.CreateTemp(filepath.Dir(full), ".chrome-use-")
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.New(fault.FileError, "the folder %s does not exist", filepath.Dir(full)).Try("make it first, or choose another path")
-	} else if err != nil && fault.From(err).Code == fault.FileError {
+	case err != nil && fault.From(err).Code == fault.FileError:
 		return "", fault.New(fault.FileError, "cannot write %s: %v", full, errors.Unwrap(err)).Try("choose another path")
-	} else if err != nil {
+	case err != nil:
 		return "", err
 	}
 	return full, errors.Join(probe.Close(), os.Remove(probe.Name()))

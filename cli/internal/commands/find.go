@@ -55,9 +55,10 @@ func (in thenInput) run(ctx context.Context, env *command.Env, selector string) 
 		return nil, fault.New(fault.Usage, "fill, type and select take a text, and the other actions take none").Try("chrome-use find --help")
 	}
 	words := in.Action + " --"
-	if in.Action == "text" || in.Action == "value" {
+	switch in.Action {
+	case "text", "value":
 		words = "get " + words
-	} else if in.Action == "snapshot" {
+	case "snapshot":
 		words = "snapshot -s"
 	}
 	return env.Run(ctx, append(append(strings.Fields(words), selector), in.Args...))

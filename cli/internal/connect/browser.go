@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,7 +110,7 @@ func cdpURL(text string) (string, error) {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || !strings.Contains(" http https ws wss ", " "+u.Scheme+" ") || !strings.ContainsAny(u.Host, ".:") && u.Scheme == "http" {
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, u.Scheme) || !strings.ContainsAny(u.Host, ".:") && u.Scheme == "http" {
 		return "", fault.New(fault.Usage, "--cdp takes a port, or an http, ws or wss URL").Try("for example: --cdp 9222")
 	}
 	if u.Hostname() == "localhost" && u.Scheme == "http" && u.Port() != "" {

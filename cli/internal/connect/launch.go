@@ -66,7 +66,8 @@ func (b *Browser) launch(ctx context.Context) error {
 		return nil
 	}
 	log := b.UserDataDir + ".log"
-	_, _ = os.Remove(b.PortFile()), os.Remove(log)
+	_ = os.Remove(b.PortFile())
+	_ = os.Remove(log)
 	exited, err := Detach(log, program, b.launchFlags(os.Geteuid())...)
 	for err == nil && Probe(ctx, b.PortFile()) != nil {
 		select {

@@ -94,6 +94,8 @@ type Frame struct {
 	// Handle is the object id of the frame's document.
 	Handle  string `json:"handle,omitempty"`
 	Context int    `json:"context,omitempty"`
+	// PageHandle is the same document in the page's own world, once that was needed.
+	PageHandle string `json:"pageHandle,omitempty"`
 	// Parent and Element locate the frame's element; the page has neither.
 	Parent  string `json:"parent,omitempty"`
 	Element int    `json:"element,omitempty"`
