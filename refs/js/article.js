@@ -31,7 +31,7 @@ function markup(el, urls) {
   const role = roleOf(el);
   if ((furniture.test(role) && el.localName !== "summary") || (el instanceof HTMLImageElement && !el.alt)) return "";
   const inner = shownChildren(el, style)
-    .map((child) => (child instanceof Element ? markup(child, urls) : child instanceof Text ? asHTML(child.data) : ""))
+    .map((child) => (typeof child === "string" ? asHTML(child) : markup(child, urls)))
     .join("");
   if (role === "heading" && el.ariaLevel)
     return `<h${Math.min(+el.ariaLevel || 2, 6)}>${inner}</h${Math.min(+el.ariaLevel || 2, 6)}>`;

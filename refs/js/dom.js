@@ -9,6 +9,22 @@ const parentNode = link("parentNode");
 const firstChild = link("firstChild");
 const nextSibling = link("nextSibling");
 
+/** @type {WeakMap<Element, CSSStyleDeclaration>} */
+const styles = new WeakMap();
+
+/**
+ * An element's computed style. The object stays current, and making one costs more than reading it.
+ * @param {Element} el
+ */
+export function styleOf(el) {
+  let style = styles.get(el);
+  if (!style) {
+    style = getComputedStyle(el);
+    styles.set(el, style);
+  }
+  return style;
+}
+
 /** @param {Element} el */
 export const shadowOf = (el) => el.shadowRoot ?? table.closedRoots.get(el) ?? null;
 
@@ -154,16 +170,35 @@ export const opaque = new Set(
 export const isInline = (display) => display === "inline" || display === "contents" || display.startsWith("ruby");
 
 /**
- * The children that are laid out.
+ * The child elements, and the text between them. Touching a text node from this
+ * world costs an object, which an element that holds only text can spare.
+ * @param {Element} el
+ * @param {string} [tag]
+ * @returns {(Element | string)[]}
+ */
+export function contentOf(el, tag = el.localName) {
+  if (opaque.has(tag)) return [];
+  if (el.childElementCount === 0 && tag !== "slot" && !shadowOf(el)) return [el.textContent];
+  const content = [];
+  for (const node of childrenOf(el)) {
+    if (node instanceof Text) content.push(node.data);
+    else if (node instanceof Element) content.push(node);
+  }
+  return content;
+}
+
+/**
+ * The content that is laid out.
  * @param {Element} el
  * @param {CSSStyleDeclaration} style
+ * @param {string} [tag]
+ * @param {boolean} [mayHide] false if el is known to have no hidden attribute
  */
-export function shownChildren(el, style) {
-  if (opaque.has(el.localName)) return [];
-  if (el instanceof HTMLDetailsElement && !el.open) {
-    return childrenOf(el).filter((child) => child instanceof Element && child.localName === "summary");
+export function shownChildren(el, style, tag = el.localName, mayHide = true) {
+  if (tag === "details" && !el.hasAttribute("open")) {
+    return contentOf(el).filter((child) => typeof child !== "string" && child.localName === "summary");
   }
-  return el.hasAttribute("hidden") && style.contentVisibility === "hidden" ? [] : childrenOf(el);
+  return mayHide && el.hasAttribute("hidden") && style.contentVisibility === "hidden" ? [] : contentOf(el, tag);
 }
 
 /** Resolves in a task of its own, after those that the page has queued. */

@@ -1,5 +1,5 @@
 // Accessible names, by the W3C's Accessible Name and Description Computation.
-import { childrenOf, isInline, isRendered, opaque, referenced, shownChildren } from "./dom.js";
+import { contentOf, isInline, isRendered, opaque, referenced, shownChildren, styleOf } from "./dom.js";
 import { contentRoles, groupRoles, roleOf } from "./roles.js";
 import { collapse, shorten } from "./text.js";
 import { fieldValue, isSecret } from "./values.js";
@@ -57,13 +57,13 @@ function generated(el, which) {
  * @param {Trail} trail
  */
 function fromContent(el, trail) {
-  const style = getComputedStyle(el);
+  const style = styleOf(el);
   const visible = trail.hidden || style.visibility === "visible";
   let text = generated(el, "::before");
-  for (const child of trail.hidden && !opaque.has(el.localName) ? childrenOf(el) : shownChildren(el, style)) {
+  for (const child of trail.hidden ? contentOf(el) : shownChildren(el, style)) {
     if (text.length > 2000) break;
-    if (child instanceof Text) text += visible ? child.data.replace(/\s+/g, " ") : "";
-    else if (child instanceof Element) text += ofDescendant(child, trail);
+    if (typeof child === "string") text += visible ? child.replace(/\s+/g, " ") : "";
+    else text += ofDescendant(child, trail);
   }
   return text + generated(el, "::after");
 }
@@ -74,7 +74,7 @@ function fromContent(el, trail) {
  */
 function ofDescendant(el, trail) {
   if (trail.seen.has(el) || (opaque.has(el.localName) && !("labels" in el))) return el === trail.root ? " " : "";
-  const { display } = getComputedStyle(el);
+  const { display } = styleOf(el);
   if (!trail.hidden && (display === "none" || el.getAttribute("aria-hidden") === "true")) return "";
   if (el.localName === "br") return " ";
   const role = roleOf(el);

@@ -1,5 +1,5 @@
 // Finds the elements that a selector names. refs/selector.go parses it into steps.
-import { childrenOf, closest, contains, elementsIn, isInline, isRendered, isVisible, opaque, shadowOf } from "./dom.js";
+import { closest, contains, contentOf, elementsIn, isInline, isRendered, isVisible, shadowOf, styleOf } from "./dom.js";
 import { frameOf, isFrame } from "./frames.js";
 import { linesFor } from "./items.js";
 import { listening } from "./listeners.js";
@@ -60,12 +60,9 @@ function byText(scope, step) {
   const visit = (el) => {
     const button = el instanceof HTMLInputElement && /^(button|submit|reset)$/.test(el.type);
     const stated = button ? el.value : (el.getAttribute("aria-label") ?? el.getAttribute("alt"));
-    const { display } = getComputedStyle(el);
+    const { display } = styleOf(el);
     let text = "";
-    for (const child of opaque.has(el.localName) ? [] : childrenOf(el)) {
-      if (child instanceof Text) text += child.data;
-      else if (child instanceof Element) text += visit(child) ?? "\0";
-    }
+    for (const child of contentOf(el)) text += typeof child === "string" ? child : (visit(child) ?? "\0");
     const ranks = [text, stated].map((candidate) => rankOf(candidate, wanted, step)).filter((rank) => rank >= 0);
     if (ranks.length) found.push({ el, rank: Math.min(...ranks) });
     if (display === "none") return "";
@@ -76,7 +73,7 @@ function byText(scope, step) {
   return found.map(({ el, rank }) => {
     const control = isRendered(el) && closest(el, isControl);
     if (!control || roleOf(control) === "textbox") {
-      return { el, rank: rank + (listening.has(el) || getComputedStyle(el).cursor === "pointer" ? 0 : 1) };
+      return { el, rank: rank + (listening.has(el) || styleOf(el).cursor === "pointer" ? 0 : 1) };
     }
     // "<b>Delete</b> all" holds the word exactly, but is not a button called Delete.
     const partial =

@@ -1,5 +1,5 @@
 // The row or item that a control belongs to, which tells one Delete from the next.
-import { closest, isInline, parentOf, shownChildren } from "./dom.js";
+import { closest, isInline, parentOf, shownChildren, styleOf } from "./dom.js";
 import { roleOf } from "./roles.js";
 import { collapse, shorten } from "./text.js";
 
@@ -28,12 +28,13 @@ function piecesOf(row) {
     if (/[\p{L}\p{N}]/u.test(piece) && !pieces.includes(piece)) pieces.push(piece);
     run = "";
   };
-  /** @param {Node} node */
+  /** @param {Node | string} node */
   const visit = (node) => {
-    if (node instanceof Text) run += node.data;
+    if (typeof node === "string") run += node;
+    else if (node instanceof Text) run += node.data;
     if (!(node instanceof Element) || pieces.length >= mostPieces) return;
     if (node.localName === "button" || node.getAttribute("role") === "button") return endRun();
-    const style = getComputedStyle(node);
+    const style = styleOf(node);
     const { display } = style;
     if (display === "none") return;
     const apart = !isInline(display) || node.localName === "a" || node.localName === "br";

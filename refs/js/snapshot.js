@@ -108,10 +108,10 @@ function numberUnits(tree, elements) {
 }
 
 /**
- * @param {{listeners: number[], hostsChecked: boolean, urls: boolean, units: boolean}} args
+ * @param {{listeners: number[], hostsChecked: boolean, urls: boolean, units: boolean, whole: boolean}} args
  * @param {Element} [root]
  */
-export function snapshot({ listeners, hostsChecked, urls, units }, root) {
+export function snapshot({ listeners, hostsChecked, urls, units, whole }, root) {
   const strangers = setListening(listeners);
   if (strangers.length) return { strangers, hasFrames: elementsIn(document).some(isFrame) };
   /** @type {string[]} */
@@ -126,7 +126,7 @@ export function snapshot({ listeners, hostsChecked, urls, units }, root) {
   const modal = root ? null : modalPart(tree, elements);
   const active = focused();
   eachItem(modal ?? tree, (item, depth) => {
-    if (inViewport(item.el.getBoundingClientRect())) item.flags += "v";
+    if (!whole && inViewport(item.el.getBoundingClientRect())) item.flags += "v";
     lines.push(encode(item, depth, active, urls));
   });
   const frames = elements.filter((item) => item.flags.includes("f") && (!modal || item.flags.includes("m")));

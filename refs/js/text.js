@@ -50,8 +50,8 @@ export function shownText(el, skip) {
     const keepSpace = style.whiteSpaceCollapse !== "collapse";
     for (const child of shownChildren(at, style)) {
       if (child instanceof Element) visit(child);
-      if (!(child instanceof Text) || style.visibility !== "visible") continue;
-      let run = keepSpace ? child.data : child.data.replace(/[ \t\r\n]+/g, " ");
+      if (typeof child !== "string" || style.visibility !== "visible") continue;
+      let run = keepSpace ? child : child.replace(/[ \t\r\n]+/g, " ");
       if (!keepSpace && (!open || text.endsWith(" "))) run = run.replace(/^ /, "");
       text += run;
       if (run) open = !run.endsWith("\n");

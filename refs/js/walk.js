@@ -1,5 +1,5 @@
 // The one walk over the page that finds its controls, text and structure.
-import { isInline, isRendered, shownChildren } from "./dom.js";
+import { isInline, isRendered, shadowOf, shownChildren, styleOf } from "./dom.js";
 import { elementItem, plainItem } from "./items.js";
 import { listening } from "./listeners.js";
 import { labelsOf, nameOf } from "./names.js";
@@ -13,7 +13,6 @@ import { codeSurface, fieldValue } from "./values.js";
 /**
  * What an element inherits from those around it.
  * @typedef {object} Around
- * @property {number} depth
  * @property {string} cursor
  * @property {boolean} [muted] its text is already in a name, or is hidden from readers
  * @property {boolean} [pressed] a press here goes to a control around it
@@ -23,6 +22,12 @@ import { codeSurface, fieldValue } from "./values.js";
  */
 
 const mostDepth = 1500;
+const telling =
+  "[role], [tabindex], [aria-hidden], [aria-live], [inert], [hidden], [draggable], [contenteditable], .native-edit-context";
+/** With no telling attribute, listener or style, these only hold their content. */
+const plainTags = new Set("span div p code em strong b i li ul ol td dd dt dl pre small sup sub br tbody".split(" "));
+/** The built-in elements that can have a shadow root. */
+const hostTags = /^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$|-/;
 const alwaysGrouped =
   /^(alertdialog|banner|complementary|contentinfo|dialog|form|main|menu|navigation|search|tablist)$/;
 
@@ -54,11 +59,23 @@ export class Walk {
   /** @type {Element | null} */
   #textHolder = null;
   #preformatted = false;
+  #depth = 0;
+  /** @type {Set<Element>} those with an attribute that can matter; asking each element costs far more */
+  #marked = new Set();
 
   /** @param {Element} root */
   constructor(root) {
-    this.#visit(root, { depth: 0, cursor: "" });
+    this.#mark(document);
+    for (let up = root.getRootNode(); up instanceof ShadowRoot; up = up.host.getRootNode()) this.#mark(up);
+    this.#marked.add(root);
+    if (document.body) this.#marked.add(document.body);
+    this.#visit(root, { cursor: "" });
     this.#endText();
+  }
+
+  /** @param {Document | ShadowRoot} tree */
+  #mark(tree) {
+    for (const el of tree.querySelectorAll(telling)) this.#marked.add(el);
   }
 
   #endText() {
@@ -76,18 +93,17 @@ export class Walk {
    * @param {CSSStyleDeclaration} style
    * @param {Around} around
    */
-  #content(el, style, around) {
+  #content(el, style, around, tag = el.localName) {
     let visible;
-    for (const child of shownChildren(el, style)) {
-      if (child instanceof Element) this.#visit(child, around);
-      else if (child instanceof Text && !around.muted) {
-        const { data } = child;
-        if (!this.#textHolder && !around.preformatted && !data.trim()) continue;
+    for (const child of shownChildren(el, style, tag, this.#marked.has(el))) {
+      if (typeof child !== "string") this.#visit(child, around);
+      else if (!around.muted) {
+        if (!this.#textHolder && !around.preformatted && !child.trim()) continue;
         visible ??= style.visibility === "visible";
         if (!visible) continue;
         this.#textHolder ??= el;
         this.#preformatted ||= !!around.preformatted;
-        this.#text += data;
+        this.#text += child;
       }
     }
   }
@@ -120,25 +136,31 @@ export class Walk {
    * @param {Around} outer
    */
   #visit(el, outer) {
-    const style = getComputedStyle(el);
+    const style = styleOf(el);
     const { display } = style;
     if (display === "none") return;
-    if (outer.depth > mostDepth) throw new Refusal("page_too_deep", String(mostDepth));
+    if (this.#depth > mostDepth) throw new Refusal("page_too_deep", String(mostDepth));
     const tag = el.localName;
-    const around = { ...outer, depth: outer.depth + 1, cursor: style.cursor };
-    if (el.hasAttributes()) {
-      if (el.hasAttribute("inert")) return;
-      if (el.getAttribute("aria-hidden") === "true") around.muted = around.unlisted = true;
-    }
-    if (tag === "pre") around.preformatted = true;
-    if (tag.includes("-") && !el.shadowRoot && !table.checkedHosts.has(el)) this.hosts.push(el);
+    const { cursor } = style;
+    const marked = this.#marked.has(el);
+    if (marked && el.hasAttribute("inert")) return;
+    let around = cursor === outer.cursor ? outer : { ...outer, cursor };
+    if (marked && el.getAttribute("aria-hidden") === "true") around = { ...around, muted: true, unlisted: true };
+    if (tag === "pre") around = { ...around, preformatted: true };
+    const shadow = hostTags.test(tag) && shadowOf(el);
+    if (shadow) this.#mark(shadow);
+    else if (tag.includes("-") && !table.checkedHosts.has(el)) this.hosts.push(el);
     const inline = isInline(display);
     const spaced = !inline && display.startsWith("inline");
     if (spaced) this.#text += this.#text && " ";
     else if (tag === "br" && around.preformatted) this.#text += "\n";
     else if (!inline || tag === "br") this.#endText();
 
-    if (!this.#special(el, style, inline, outer, around)) this.#content(el, style, around);
+    const still = !marked && cursor === outer.cursor && !outer.delegated && !listening.has(el);
+    const plain = still && plainTags.has(tag) && (inline || style.overflow === "visible");
+    this.#depth++;
+    if (plain || !this.#special(el, style, inline, outer, around)) this.#content(el, style, around, tag);
+    this.#depth--;
 
     if (spaced) this.#text += this.#text && " ";
     else if (!inline) this.#endText();

@@ -109,14 +109,31 @@ func (f *frame) introduce(ctx context.Context, backendIDs []int) error {
 	return nil
 }
 
+func (f *frame) askMarkup() pending {
+	return f.send("DOM.getOuterHTML", params{"objectId": f.Handle, "includeShadowDOM": true})
+}
+
+func closedRootsIn(markup gjson.Result) int {
+	return strings.Count(markup.Raw, `shadowrootmode=\"closed\"`)
+}
+
+// showsNewRoots reports whether the markup may hold a closed root that is not known yet.
+func (f *frame) showsNewRoots(ctx context.Context, call pending) (missing bool) {
+	markup, err := call.wait(ctx)
+	if count := closedRootsIn(markup); err == nil && count > 0 {
+		err = f.call(ctx, "countClosedRoots", params{"count": count}, &missing)
+	}
+	return missing || err != nil
+}
+
 // revealClosedRoots finds closed shadow roots. Chrome's markup of the page counts
 // them ten times faster than its node tree can name them, so the tree is read
 // only when the count has changed.
 func (f *frame) revealClosedRoots(ctx context.Context) error {
 	var count int
 	err := f.installed(ctx, func() error {
-		markup, err := f.send("DOM.getOuterHTML", params{"objectId": f.Handle, "includeShadowDOM": true}).wait(ctx)
-		count = strings.Count(markup.Raw, `shadowrootmode=\"closed\"`)
+		markup, err := f.askMarkup().wait(ctx)
+		count = closedRootsIn(markup)
 		return err
 	})
 	var missing bool

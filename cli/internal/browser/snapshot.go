@@ -27,6 +27,8 @@ type Walk struct {
 	// Units asks which row or item each line belongs to.
 	Units bool `json:"units"`
 
+	// Whole says that nothing will be cut, so it does not matter what is in the viewport.
+Whole bool `json:"whole"`
 	// quick looks for closed shadow roots only behind custom elements that are new.
 	quick bool
 }
@@ -51,17 +53,15 @@ func (f *frame) walk(ctx context.Context, w Walk, root *Element) (*walked, error
 		Listeners    []int `json:"listeners"`
 		HostsChecked bool  `json:"hostsChecked"`
 	}{Walk: w, HostsChecked: !w.quick}
+	var markup *pending
 	err := f.installed(ctx, func() error {
 		listeners, err := f.askListeners(ctx)
 		if err != nil {
 			return err
 		}
-		if handle := f.Handle; args.HostsChecked {
-			if err := f.revealClosedRoots(ctx); err != nil {
-				return err
-			} else if f.Handle != handle {
-				return errReinstall
-			}
+		// The markup travels while the page is walked, and a closed root in it calls for another walk.
+		if args.HostsChecked {
+			markup = new(f.askMarkup())
 		}
 		reply, err := listeners.wait(ctx)
 		args.Listeners = pressListeners(reply)
@@ -81,6 +81,8 @@ func (f *frame) walk(ctx context.Context, w Walk, root *Element) (*walked, error
 		case result.UncheckedHosts:
 			args.HostsChecked = true
 			err = f.revealClosedRoots(ctx)
+		case markup != nil && f.showsNewRoots(ctx, *markup):
+			markup, err = nil, f.revealClosedRoots(ctx)
 		default:
 			result.children = make([]*walked, len(result.Frames))
 			result.errs = f.eachChild(ctx, result.Frames, func(ctx context.Context, i int, child *frame) (err error) {

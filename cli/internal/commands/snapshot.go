@@ -72,7 +72,7 @@ func snapshot(ctx context.Context, env *command.Env, in snapshotInput) (out snap
 			return out, err
 		}
 	}
-	s, changes, err := tab.Snapshot(ctx, browser.Walk{URLs: in.URLs, Units: in.Find != ""}, root)
+	s, changes, err := tab.Snapshot(ctx, browser.Walk{URLs: in.URLs, Units: in.Find != "", Whole: env.Budget == 0}, root)
 	if err != nil {
 		return out, err
 	}
