@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -41,7 +40,7 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-func needsBrowser(t *testing.T) {
+func needsBrowser(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs Chromium")
@@ -50,7 +49,7 @@ func needsBrowser(t *testing.T) {
 
 func newCLI(dir, profile string) rig.CLI {
 	return rig.CLI{Program: filepath.Join(binDir, "chrome-use"), Dir: dir, Env: []string{
-		"CHROME_USE_HOME=" + filepath.Join(dir, "home"), "CHROME_USE_USER_DATA_DIR=" + profile, "CHROME_USE_SESSION=", "CODEX_THREAD_ID=",
+		"CHROME_USE_HOME=" + filepath.Join(dir, "home"), "CHROME_USE_USER_DATA_DIR=" + profile, "CHROME_USE_SESSION=", "CODEX_THREAD_ID=", "CHROME_USE_VAULT=file",
 	}}
 }
 
@@ -67,110 +66,3 @@ var shared = sync.OnceValues(func() ([]string, error) {
 	cleanUp = append(cleanUp, func() { cli.Run("proxy", "stop", "--force"); chromium.Kill() })
 	return cli.Env, nil
 })
-
-// world is a test's own home, site and, if it asks for one, browser.
-type world struct {
-	*testing.T
-	rig.CLI
-	site     *rig.Site
-	chromium *rig.Chromium
-}
-
-func newWorld(t *testing.T) *world {
-	t.Helper()
-	dir, err := os.MkdirTemp(scratch, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := &world{T: t, CLI: newCLI(dir, filepath.Join(dir, "profile")), site: rig.Serve("site", dir)}
-	t.Cleanup(func() {
-		w.CLI.Run("proxy", "stop", "--force")
-		if w.chromium != nil {
-			w.chromium.Kill()
-		}
-		w.site.Close()
-		_ = os.RemoveAll(dir)
-	})
-	return w
-}
-
-func withBrowser(t *testing.T, flags ...string) *world {
-	t.Helper()
-	needsBrowser(t)
-	w := newWorld(t)
-	w.startBrowser(flags...)
-	return w
-}
-
-func (w *world) startBrowser(flags ...string) {
-	w.Helper()
-	var err error
-	w.chromium, err = rig.StartHeadless(filepath.Join(w.Dir, "profile"), flags...)
-	w.must(err)
-}
-
-func (w *world) must(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
-// as is the same world in another session.
-func (w *world) as(session string) *world {
-	other := *w
-	other.CLI = w.With("CHROME_USE_SESSION=" + session)
-	return &other
-}
-
-func (w *world) ok(args ...string) string {
-	w.Helper()
-	r := w.CLI.Run(args...)
-	if r.Status != 0 {
-		w.Fatalf("%q exited %d: %s%s", args, r.Status, r.Stdout, r.Stderr)
-	}
-	return strings.TrimSuffix(r.Stdout, "\n")
-}
-
-func (w *world) json(path string, args ...string) string {
-	w.Helper()
-	return rig.Result{Stdout: w.ok(append([]string{"--json"}, args...)...)}.Get(path).String()
-}
-
-// fails returns the error and its hint.
-func (w *world) fails(code string, args ...string) string {
-	w.Helper()
-	r := w.CLI.Run(append([]string{"--json"}, args...)...)
-	if r.Status == 0 || r.Get("code").Str != code {
-		w.Fatalf("%q exited %d, want code %s: %s%s", args, r.Status, code, r.Stdout, r.Stderr)
-	}
-	return r.Get("error").Str + "\n" + r.Get("hint").Str
-}
-
-func (w *world) page(html string) string {
-	w.Helper()
-	url := w.site.URL + w.site.Add(html)
-	w.ok("open", url)
-	return url
-}
-
-func (w *world) same(got, want string) {
-	w.Helper()
-	if got != want {
-		w.Fatalf("got %q, want %q", got, want)
-	}
-}
-
-func (w *world) holds(text string, parts ...string) {
-	w.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			w.Fatalf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
-func (w *world) until(what string, holds func() bool) {
-	w.Helper()
-	w.must(rig.Until(what, holds))
-}

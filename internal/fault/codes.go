@@ -62,6 +62,7 @@ const (
 	NoHistory         Code = "no_history"
 	ScriptError       Code = "script_error"
 	Timeout           Code = "timeout"
+	HandoffDeclined   Code = "handoff_declined"
 )
 
 // Failures to find or operate an element.

@@ -3,6 +3,7 @@ package logfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -35,6 +36,15 @@ func (f File) Write(entry []byte) (int, error) {
 	}
 	n, err := file.Write(entry)
 	return n, errors.Join(err, file.Close())
+}
+
+// Stamp differs after each write.
+func (f File) Stamp() string {
+	info, err := os.Stat(f.Path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime())
 }
 
 // ReadAll returns all that is kept, oldest first.

@@ -4,6 +4,7 @@ import { nameOf } from "./names.js";
 import { roleOf } from "./roles.js";
 import { labelOf, markedRow, rowsOf } from "./rows.js";
 import { table } from "./table.js";
+import { cssString } from "./text.js";
 
 /** @import { Item } from "./items.js" */
 /** @import { Entry, Identity } from "./table.js" */
@@ -131,4 +132,14 @@ export function markShown({ ids, of }) {
     const entry = table.byId.get(id);
     if (entry) entry.shown = entry.latest;
   }
+}
+
+/**
+ * What finds el in another load of its page, besides its role and name.
+ * @param {Element} el
+ */
+export function landmarksOf(el) {
+  const name = ["data-testid", "name", "id", "class"].find((attribute) => el.getAttribute(attribute));
+  const css = name ? `${CSS.escape(el.localName)}[${name}=${cssString(el.getAttribute(name) ?? "")}]` : "";
+  return { row: table.byElement.get(el)?.shown.label ?? "", css };
 }

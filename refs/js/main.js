@@ -6,12 +6,14 @@ import { beginDrag, dropPoint, endDrag } from "./drag.js";
 import { beginEdit, beginUpload, field, focus, hasFocus, keyboardTarget, paste, readField } from "./fields.js";
 import { frameOf, rememberFrame } from "./frames.js";
 import { collectGuard } from "./guard.js";
-import { isStill, markShown } from "./identity.js";
+import { handoff } from "./handoff.js";
+import { isStill, landmarksOf, markShown } from "./identity.js";
 import { ask, pageFacts, viewport } from "./inspect.js";
 import { encode, lineFor } from "./items.js";
 import { countClosedRoots, introduce } from "./listeners.js";
 import { forgetLabels } from "./names.js";
 import { findOption, listState, selectNative, showsChoice, standIn } from "./options.js";
+import { highlight, showBadge } from "./overlay.js";
 import { isUsable, query } from "./query.js";
 import { forgetRows } from "./rows.js";
 import { beginScroll, endScroll, reveal, scrollIntoView } from "./scroll.js";
@@ -58,7 +60,9 @@ const operations = {
   standIn,
   viewport,
   watch,
-  describe: (_, el) => ({ line: lineFor(el), usable: isUsable(el) }),
+  describe: (_, el) => ({ line: lineFor(el), usable: isUsable(el), ...landmarksOf(el) }),
+  handoff,
+  highlight,
   frameOf: (_, el) => frameOf(el),
   tidy: () => Object.keys(table.undo).map((name) => replaceUndo(name)),
 };
@@ -87,11 +91,12 @@ function currentLine(el) {
 }
 
 /**
- * @param {{op: string, args: unknown, id?: number, of?: string, asShown?: boolean}} call
+ * @param {{op: string, args: unknown, id?: number, of?: string, asShown?: boolean, badge?: import("./overlay.js").Badge}} call
  *   id names an element of the document `of`
  * @param {Node[]} nodes
  */
-export async function run({ op, args, id, of, asShown }, ...nodes) {
+export async function run({ op, args, id, of, asShown, badge }, ...nodes) {
+  if (badge) showBadge(badge);
   forgetLabels();
   forgetRows();
   try {

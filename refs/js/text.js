@@ -61,3 +61,6 @@ export function shownText(el, skip) {
   visit(el);
   return text.replace(/\n$/, "");
 }
+
+/** @param {string} text */
+export const cssString = (text) => `"${text.replace(/["\\\p{Cc}]/gu, (c) => `\\${c.charCodeAt(0).toString(16)} `)}"`;

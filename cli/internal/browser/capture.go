@@ -71,6 +71,7 @@ type Shot struct {
 
 // Capture takes a picture.
 func (t *Tab) Capture(ctx context.Context, shot Shot) ([]byte, error) {
+	t.driver.Announce("")
 	if shot.Element != nil {
 		if err := shot.Element.whenReady(ctx, func() error { return shot.Element.call(ctx, "reveal", nil, nil) }); err != nil {
 			return nil, err

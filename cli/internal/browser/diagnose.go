@@ -59,3 +59,62 @@ func (t *Tab) silence(ctx context.Context, waited time.Duration) error {
 func (t *Tab) stopScript(ctx context.Context) (stopped bool) {
 	return !t.runsScripts(ctx) && t.answers(ctx, "Runtime.terminateExecution", nil)
 }
+
+// Facts is what the browser knows of a tab, whether or not its page answers.
+type Facts struct {
+	TabInfo
+	Attached bool `json:"attached"`
+	// State is ready, crashed, dialog, loading, unresponsive, or unknown for a tab that is not the session's.
+	State  string  `json:"state"`
+	Dialog *Dialog `json:"dialog,omitempty"`
+	// Awaiting is a URL whose server has not answered.
+	Awaiting string `json:"awaiting,omitempty"`
+	// Metrics come from the page's process, which gives them even while a script runs.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+}
+
+// Inspect asks nothing that a stuck page could hold up, and attaches to no tab but the session's own.
+func (d *Driver) Inspect(ctx context.Context, name string) (Facts, error) {
+	info, err := d.FindTab(ctx, name)
+	facts := Facts{TabInfo: info, Attached: info.attached, State: "unknown"}
+	if err != nil || info.Owner != d.Session {
+		return facts, err
+	}
+	t, err := d.tab(ctx, info.Target)
+	if err != nil {
+		return facts, err
+	}
+	t.send("Inspector.enable", nil)
+	facts.Dialog, facts.Awaiting = t.openDialog(), t.awaitedURL(ctx)
+	switch {
+	case facts.Dialog != nil:
+		facts.State = "dialog"
+	case facts.Awaiting != "":
+		facts.State = "loading"
+	case t.obstacle() == nil && t.runsScripts(ctx):
+		facts.State = "ready"
+	case fault.Is(t.obstacle(), fault.PageCrashed):
+		facts.State = "crashed"
+	default:
+		facts.State = "unresponsive"
+	}
+	if facts.State == "ready" || facts.State == "unresponsive" {
+		facts.Metrics = t.metrics(ctx)
+	}
+	return facts, nil
+}
+
+func (t *Tab) metrics(ctx context.Context) map[string]float64 {
+	ctx, cancel := afterward(ctx)
+	defer cancel()
+	t.send("Performance.enable", nil)
+	defer t.send("Performance.disable", nil)
+	reply, _ := t.Call(ctx, "Performance.getMetrics", nil)
+	metrics := map[string]float64{}
+	for _, metric := range reply.Get("metrics").Array() {
+		if name := metric.Get("name").Str; name == "Nodes" || name == "JSHeapUsedSize" || name == "Frames" {
+			metrics[name] = metric.Get("value").Num
+		}
+	}
+	return metrics
+}

@@ -33,8 +33,6 @@ type Options struct {
 	// Patience is how long a page may take over a call that needs no time.
 	Patience time.Duration
 	Quiet    bool
-	// Action is what the badge says, if the command shows one.
-	Action string
 }
 
 // Driver is one command's hold on a session and its browser. It takes each only when first needed.
@@ -49,6 +47,9 @@ type Driver struct {
 	parting []*cdp.Request
 	// acted is set once something has been sent that must not be sent twice.
 	acted bool
+	trail Trail
+	// action is the command that the badge names.
+	action badge
 
 	mu      sync.Mutex
 	notices []string
@@ -134,6 +135,16 @@ func (d *Driver) Connect(ctx context.Context, askAgain bool) (*connect.Link, err
 		err = d.recoverTabs(ctx)
 	}
 	return link, err
+}
+
+// IsConnected reports whether Chrome can be reached with no prompt.
+func (d *Driver) IsConnected(ctx context.Context) bool {
+	browser, err := d.Browser(ctx)
+	if err != nil {
+		return false
+	}
+	status, err := browser.Status(ctx)
+	return err == nil && status.State == cdp.StateConnected
 }
 
 // Call sends a method to the browser itself.

@@ -100,6 +100,7 @@ func (e *Element) edit(ctx context.Context, text Text, replace bool) error {
 	if err != nil {
 		return err
 	}
+	t.driver.trail.Plain = now.Line != "" && !now.Secret
 	verb := map[bool]string{true: "filled ", false: "typed into "}[replace]
 	t.did(verb + t.show(ed.field.Node).String())
 	if submit {

@@ -22,6 +22,8 @@ type Element struct {
 	// asShown is set for one that the caller named by its ref.
 	asShown  bool
 	selector string
+	// row and css help to find one that was named by its ref again.
+	row, css string
 	// deadline ends the wait for it to become usable.
 	deadline time.Time
 }

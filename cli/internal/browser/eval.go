@@ -101,17 +101,16 @@ func (t *Tab) Eval(ctx context.Context, source string) (value Value, url string,
 		return value, url, err
 	}
 	// If the page is already stuck, the script would wait its turn and run after this command had failed.
-	probe := f.send("Runtime.getIsolateId", nil)
-	// As in the console, {a: 1} is an object if it can be read as one.
-	object := "(" + source + "\n)"
-	braced := strings.HasPrefix(strings.TrimSpace(source), "{") && strings.HasSuffix(strings.TrimSpace(source), "}")
-	if braced {
-		probe = f.send("Runtime.compileScript", params{"expression": "async () => " + object, "sourceURL": "", "persistScript": false})
-	}
-	if reply, err := probe.wait(ctx); err != nil {
+	if err := f.call(ctx, "pageFacts", nil, nil); err != nil {
 		return value, url, err
-	} else if braced && !reply.Get("exceptionDetails").Exists() {
-		source = object
+	}
+	// As in the console, {a: 1} is an object if it can be read as one.
+	if trimmed := strings.TrimSpace(source); strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
+		object := "(" + source + "\n)"
+		reply, err := f.send("Runtime.compileScript", params{"expression": "async () => " + object, "sourceURL": "", "persistScript": false}).wait(ctx)
+		if err == nil && !reply.Get("exceptionDetails").Exists() {
+			source = object
+		}
 	}
 	t.driver.acted = true
 	result, err := f.evaluate(ctx, source)

@@ -185,7 +185,11 @@ func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest
 
 func (t *Tab) resolve(ctx context.Context, text string, selector refs.Selector, s search) (*Element, error) {
 	if len(selector.Steps) == 0 {
-		return t.byRef(ctx, selector.Ref)
+		el, err := t.byRef(ctx, selector.Ref)
+		if err == nil {
+			t.driver.noteLocator(text, el)
+		}
+		return el, err
 	}
 	// Every frame has these, and nobody means a frame's.
 	s.nearest = s.nearest || text == "body" || text == "html"
@@ -251,8 +255,8 @@ func (t *Tab) byRef(ctx context.Context, ref int) (*Element, error) {
 	}
 	f, err := t.findFrame(ctx, doc.Frame)
 	var now struct {
-		Line   string
-		Usable bool
+		Line, Row, CSS string
+		Usable         bool
 	}
 	if err == nil {
 		el.frame, el.id, el.document = f, id, doc.ID
@@ -264,7 +268,7 @@ func (t *Tab) byRef(ctx context.Context, ref int) (*Element, error) {
 	if err != nil {
 		return nil, err
 	}
-	el.Node, el.Visible = f.element(now.Line).Node, now.Usable
+	el.Node, el.Visible, el.row, el.css = f.element(now.Line).Node, now.Usable, now.Row, now.CSS
 	return el, nil
 }
 

@@ -208,6 +208,8 @@ type operation struct {
 	ID      int    `json:"id,omitempty"`
 	Of      string `json:"of,omitempty"`
 	AsShown bool   `json:"asShown,omitempty"`
+	// Badge rides along, to spare a call of its own.
+	Badge *badge `json:"badge,omitempty"`
 
 	objects []string
 	// slow marks one that may take long on a large page.
@@ -220,6 +222,9 @@ type refusal struct{ Code, Detail, Line string }
 func (r *refusal) Error() string { return r.Code }
 
 func (f *frame) invoke(ctx context.Context, op operation, byValue bool) (result gjson.Result, err error) {
+	if f.Parent == "" {
+		op.Badge = f.tab.driver.badge()
+	}
 	arguments := []params{{"value": op}}
 	for _, id := range op.objects {
 		arguments = append(arguments, params{"objectId": id})

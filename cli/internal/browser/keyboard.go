@@ -122,6 +122,7 @@ func (t *Tab) Press(ctx context.Context, chord string) error {
 	if err != nil {
 		return err
 	}
+	t.noteKey(ctx, keys...)
 	return t.toFocus(ctx, "pressed "+chord, func() error { return waitAll(ctx, t.chord(keys...)...) })
 }
 
@@ -132,6 +133,7 @@ func (t *Tab) Hold(ctx context.Context, name string, down bool) error {
 		return err
 	}
 	t.observing.selfEvident = true
+	t.noteKey(ctx, k)
 	return t.toFocus(ctx, map[bool]string{true: "holding ", false: "released "}[down]+name, func() error {
 		if t.Held = slices.DeleteFunc(t.Held, func(held string) bool { return held == k.name }); down {
 			t.Held = append(t.Held, k.name)

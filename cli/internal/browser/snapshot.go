@@ -28,7 +28,7 @@ type Walk struct {
 	Units bool `json:"units"`
 
 	// Whole says that nothing will be cut, so it does not matter what is in the viewport.
-Whole bool `json:"whole"`
+	Whole bool `json:"whole"`
 	// quick looks for closed shadow roots only behind custom elements that are new.
 	quick bool
 }

@@ -37,7 +37,9 @@ type Tab struct {
 	changed chan struct{}
 	dialog  *Dialog
 	crashed bool
-	lost    error
+	// handedOff leaves alerts to the person.
+	handedOff bool
+	lost      error
 }
 
 // event is one of Chrome's events, from this tab or its frames.
@@ -109,7 +111,7 @@ func (t *Tab) note(e cdp.Event) {
 	case "Page.javascriptDialogOpening":
 		p := gjson.ParseBytes(e.Params)
 		dialog := &Dialog{Type: p.Get("type").Str, Message: p.Get("message").Str, Default: p.Get("defaultPrompt").Str}
-		if dialog.Type == "alert" && t.Made {
+		if dialog.Type == "alert" && t.Made && !t.handedOff {
 			t.driver.link.Send(e.SessionID, "Page.handleJavaScriptDialog", params{"accept": true})
 			t.driver.Notice("alert %s was accepted", printable.Quote(printable.Shorten(dialog.Message, 500)))
 		} else {

@@ -302,6 +302,7 @@ func (t *Tab) tidy(ctx context.Context) {
 		k, _ := parseKey(name, t.Mac)
 		t.key(k, false, 0)
 	}
+	t.driver.Announce("")
 	_ = t.main().call(ctx, "tidy", nil, nil)
 }
 

@@ -4,13 +4,16 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -50,10 +53,18 @@ type Spec struct {
 	Open bool
 	// Hidden keeps it out of the skill's reference.
 	Hidden bool
+	// Unlogged keeps it out of the history.
+	Unlogged bool
 }
 
 // Output is a command's result. With --json it is encoded as it is.
 type Output interface{ Text() string }
+
+// Streamed is the output of a command that has written all of it already.
+type Streamed struct{}
+
+// Text is empty.
+func (Streamed) Text() string { return "" }
 
 // Command is a declared command.
 type Command struct {
@@ -141,6 +152,21 @@ func (e *Env) Path(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(e.Dir, path)
+}
+
+// TimeoutOr is the deadline of a command that takes longer than most, unless --timeout is given.
+func (e *Env) TimeoutOr(usual time.Duration) time.Duration {
+	if e.Globals.Timeout != nil {
+		return e.Timeout
+	}
+	return max(usual, e.Timeout)
+}
+
+// Progress says what a long command is doing, if a person is watching on a terminal.
+func (e *Env) Progress(format string, args ...any) {
+	if file, ok := e.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		_, _ = fmt.Fprintf(file, "\x1b[K"+format+"\r", args...)
+	}
 }
 
 // MostInput is the limit on standard input and on a file that is read whole.

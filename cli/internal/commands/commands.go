@@ -36,7 +36,10 @@ func All() (all []*command.Command) {
 		{"Tabs and sessions", tabCommands()},
 		{"Tabs and sessions", sessionCommands()},
 		{"Logins and storage", cookieCommands()},
+		{"For the person", personCommands()},
+		{"For the person", historyCommands()},
 		{"Connection", connectionCommands()},
+		{"Connection", doctorCommands()},
 		{"Connection", skillCommands()},
 	} {
 		for _, c := range family.commands {

@@ -15,7 +15,7 @@ import (
 func connectionCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "status", Category: command.Local, Summary: "show the state of the connection; it answers at once and never causes a prompt",
+			Name: "status", Category: command.Local, Unlogged: true, Summary: "show the state of the connection; it answers at once and never causes a prompt",
 			Examples: []string{"status", "status --json"},
 		}, status),
 		command.New(command.Spec{

@@ -40,6 +40,17 @@ func tabCommands() []*command.Command {
 		}, func(ctx context.Context, env *command.Env, in tabName) (browser.TabInfo, error) {
 			return env.Release(ctx, in.Tab)
 		}),
+		command.New(command.Spec{
+			Name: "tab show", Category: command.Read, Summary: "raise one of the session's tabs for the person to see", Examples: []string{"tab show", "tab show t2"},
+		}, func(ctx context.Context, env *command.Env, in tabName) (browser.TabInfo, error) {
+			return env.Raise(ctx, in.Tab)
+		}),
+		command.New(command.Spec{
+			Name: "tab inspect", Category: command.Read, Summary: "what the browser knows of a tab, even one that does not answer", Examples: []string{"tab inspect", "tab inspect t2"},
+		}, func(ctx context.Context, env *command.Env, in tabName) (tabFacts, error) {
+			facts, err := env.Inspect(ctx, in.Tab)
+			return tabFacts{facts}, err
+		}),
 		command.New(command.Spec{Name: "profiles", Category: command.Read, Summary: "list the Chrome profiles that have a window open, for --profile", Examples: []string{"profiles"}}, listProfiles),
 	}
 }
@@ -141,6 +152,24 @@ func adoptTab(ctx context.Context, env *command.Env, in adoptInput) (browser.Tab
 		return browser.TabInfo{}, fault.New(fault.Usage, "name a tab, or pass --front").Try("list them: chrome-use tab")
 	}
 	return env.Adopt(ctx, in.Tab)
+}
+
+type tabFacts struct{ browser.Facts }
+
+func (f tabFacts) Text() string {
+	text := f.TabInfo.Text() + "\nstate: " + f.State + map[string]string{
+		"unknown":      ", since it is not this session's and nothing was attached",
+		"crashed":      "; chrome-use reload brings it back",
+		"unresponsive": "; chrome-use reload stops its script",
+		"loading":      ", waiting for the server of " + f.Awaiting,
+	}[f.State]
+	if f.Dialog != nil {
+		text += ", " + f.Dialog.String()
+	}
+	if len(f.Metrics) > 0 {
+		text += fmt.Sprintf("\nprocess: %.0f nodes, %.0f frames, %.1f MB of script heap", f.Metrics["Nodes"], f.Metrics["Frames"], f.Metrics["JSHeapUsedSize"]/1e6)
+	}
+	return text
 }
 
 type profileList struct {

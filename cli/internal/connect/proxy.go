@@ -95,7 +95,7 @@ func (b *Browser) Connect(ctx context.Context, askAgain bool, waiting func()) (*
 		link, err = b.establish(ctx, link, askAgain, waiting)
 	}
 	if err == nil {
-		err = link.require("subscribe", "onDisconnect")
+		err = link.Capable()
 	}
 	if err != nil && link != nil {
 		_ = link.Close()
@@ -103,9 +103,9 @@ func (b *Browser) Connect(ctx context.Context, askAgain bool, waiting func()) (*
 	return link, err
 }
 
-// require is how a newer CLI judges an older proxy: by what it can do, never by its version.
-func (l *Link) require(capabilities ...string) error {
-	for _, name := range capabilities {
+// Capable is how a newer CLI judges an older proxy: by what it can do, never by its version.
+func (l *Link) Capable() error {
+	for _, name := range []string{"subscribe", "onDisconnect"} {
 		if !slices.Contains(l.Status.Capabilities, name) {
 			return fault.New(fault.ProxyTooOld, "the running proxy (pid %d) lacks %q. It was left running.", l.Status.PID, name).
 				Try("ask the person whether to replace it, which costs one more approval; see docs/errors.md")

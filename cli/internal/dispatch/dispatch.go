@@ -7,12 +7,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/history"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
 )
@@ -31,6 +33,8 @@ type Dispatcher struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+
+	ran int
 }
 
 // Main runs a command, prints its result and returns the exit status.
@@ -46,7 +50,17 @@ func (d *Dispatcher) Main(ctx context.Context, inv command.Invocation) int {
 
 // Refuse prints why a command line cannot run, and returns the exit status.
 func (d *Dispatcher) Refuse(inv command.Invocation, err error) int {
+	if inv.Command != nil && !inv.Command.Unlogged {
+		// Its words are not kept, since a line that cannot be read may hold a secret anywhere.
+		_ = history.Of(state.FindHome(d.Getenv)).Add(history.Entry{
+			Time: time.Now(), Session: d.session(inv.Globals), Command: inv.Command.Name, Argv: strings.Fields(inv.Command.Name), Code: fault.From(err).Code,
+		})
+	}
 	return d.print(&command.Env{Driver: browser.New(browser.Options{}), Globals: inv.Globals}, nil, err)
+}
+
+func (d *Dispatcher) session(g command.Globals) string {
+	return cmp.Or(g.Session, d.Getenv("CHROME_USE_SESSION"), d.Getenv("CODEX_THREAD_ID"), "default")
 }
 
 func (d *Dispatcher) run(ctx context.Context, env *command.Env, inv command.Invocation) (command.Output, error) {
@@ -55,9 +69,27 @@ func (d *Dispatcher) run(ctx context.Context, env *command.Env, inv command.Invo
 		ctx, cancel = context.WithTimeout(ctx, env.Timeout)
 		defer cancel()
 	}
-	out, err := inv.Run(ctx, env)
+	start, before := time.Now(), d.ran
+	env.Announce(inv.Command.Name)
+	out, err := runSafely(ctx, env, inv)
 	env.MarkShown(ctx)
-	return out, env.Finish(err)
+	err = env.Finish(err)
+	// A command that ran others is told by their entries.
+	if trail := env.TakeTrail(); d.ran == before {
+		record(env, inv, trail, start, err)
+	}
+	d.ran++
+	return out, err
+}
+
+// runSafely keeps a bug from exiting with the status of a usage error.
+func runSafely(ctx context.Context, env *command.Env, inv command.Invocation) (out command.Output, err error) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("%v\n%s", bug, debug.Stack())
+		}
+	}()
+	return inv.Run(ctx, env)
 }
 
 // setting is a number from a flag, else from the environment, else the default.
@@ -86,7 +118,7 @@ func (d *Dispatcher) environment(g command.Globals) (*command.Env, error) {
 	env.Timeout, env.Budget = time.Duration(ms)*time.Millisecond, budget
 	options := browser.Options{
 		Home: state.FindHome(d.Getenv), Endpoint: endpoint, Profile: g.Profile, Getenv: d.Getenv, Quiet: g.Quiet,
-		Session:     cmp.Or(g.Session, d.Getenv("CHROME_USE_SESSION"), d.Getenv("CODEX_THREAD_ID"), "default"),
+		Session:     d.session(g),
 		ElementWait: min(defaultElementWait, env.Timeout*3/4), Patience: defaultPatience,
 		Waiting: func() {
 			_, _ = fmt.Fprintln(d.Stderr, "waiting for approval: the person must press Allow in Chrome's dialog")

@@ -38,6 +38,9 @@ type envelope struct {
 }
 
 func (d *Dispatcher) print(env *command.Env, out command.Output, err error) int {
+	if _, streamed := out.(command.Streamed); streamed && err == nil {
+		return 0
+	}
 	notices := env.Notices()
 	var failure *fault.Error
 	if err != nil {

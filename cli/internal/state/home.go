@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -109,4 +110,22 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		return nil, err
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+// Litter counts the files that nothing needs any more, and with remove deletes them:
+// those that a killed command left half written, and output that was cut an hour ago.
+func (h Home) Litter(remove bool) (count int) {
+	for _, dir := range []string{"", "sessions", "output"} {
+		entries, _ := os.ReadDir(h.Path(dir))
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil || time.Since(info.ModTime()) < time.Hour || dir != "output" && !strings.HasPrefix(entry.Name(), ".tmp-") {
+				continue
+			}
+			if count++; remove {
+				_ = os.Remove(h.Path(dir, entry.Name()))
+			}
+		}
+	}
+	return count
 }
