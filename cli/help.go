@@ -46,7 +46,7 @@ func showHelp(all []*command.Command, inv command.Invocation, out io.Writer) int
 		Globals  []command.Param
 	}
 	for _, c := range all {
-		if inv.Words != "" && c != inv.Command && !strings.HasPrefix(c.Name, inv.Words+" ") {
+		if c.Name == "helper" || inv.Words != "" && c != inv.Command && !strings.HasPrefix(c.Name, inv.Words+" ") {
 			continue
 		}
 		if last := len(page.Families) - 1; last < 0 || page.Families[last].Name != c.Family {

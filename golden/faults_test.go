@@ -163,14 +163,17 @@ func TestDiscardedTab(t *testing.T) {
 	url := w.page(counter)
 	id := w.json("data.tabs.#(active==true).id", "tab")
 	discards := person.open("chrome://discards/")
-	for _, listFirst := range []bool{false, true} {
-		w.ok("click", "button")
-		w.killProxy() // Chrome spares a tab that is attached.
+	discard := func(url string) {
 		person.eval(discards, `import("./discards.js").then(async (module) => {
 			const chrome = module.getOrCreateDetailsProvider();
 			const tab = (await chrome.getTabDiscardsInfo()).infos.find((tab) => tab.tabUrl === "`+url+`");
 			await chrome.discardById(tab.id, 1);
 		})`)
+	}
+	for _, listFirst := range []bool{false, true} {
+		w.ok("click", "button")
+		w.killProxy() // Chrome spares a tab that is attached.
+		discard(url)
 		if listFirst {
 			w.same(w.json("data.tabs.#(active==true).id", "tab"), id)
 		}
@@ -178,4 +181,15 @@ func TestDiscardedTab(t *testing.T) {
 		w.same(r.Get("data.result").Raw, "[0,true]")
 		w.holds(r.Get("notices").Raw, "discarded "+id, "reloaded")
 	}
+
+	// The person's sleeping tab is not taken for a closed one of ours, and wakes only when it is adopted.
+	ours := w.target()
+	w.killProxy()
+	person.close(ours)
+	person.open(url)
+	person.call("", "Target.activateTarget", params{"targetId": discards})
+	discard(url)
+	w.fails("tab_gone", "get", "title")
+	w.holds(w.json("notices", "tab", "adopt", url), "discarded")
+	w.same(w.ok("eval", "n"), "0")
 }

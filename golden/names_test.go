@@ -43,7 +43,7 @@ func TestAgreesWithChrome(t *testing.T) {
 			}
 			if slices.Contains(controls, role) && !node.Get("ignored").Bool() {
 				count++
-				line := role + " " + strings.Join(strings.Fields(node.Get("name.value").Str), " ")
+				line := role + " " + strings.Join(strings.Fields(strings.ReplaceAll(node.Get("name.value").Str, "\u200b", " ")), " ")
 				if listed[line]--; listed[line] < 0 {
 					missing = append(missing, line)
 				}

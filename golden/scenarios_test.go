@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -41,6 +42,7 @@ func TestScenarios(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"cu": cu, "mask": mask, "page": page, "js": js, "fails": fails, "ref": ref, "json": jsonPath, "under": under, "recorded": recorded, "picture": picture,
+			"awaits": awaits,
 		},
 	})
 }
@@ -132,4 +134,9 @@ func picture(ts *testscript.TestScript, neg bool, args []string) {
 // mask writes the site's address, which changes from run to run, as SITE in stdout.
 func mask(ts *testscript.TestScript, _ bool, _ []string) {
 	_, _ = fmt.Fprint(ts.Stdout(), strings.ReplaceAll(ts.ReadFile("stdout"), ts.Getenv("SITE"), "SITE"))
+}
+
+// awaits waits, with no command running, until the server has recorded a text.
+func awaits(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(rig.Until(args[0], func() bool { return slices.Contains(ts.Value("site").(*rig.Site).Recorded(), args[0]) }))
 }

@@ -87,6 +87,30 @@ const (
 	DownloadFailed   Code = "download_failed"
 )
 
+// Failures of a capture.
+const (
+	RequestNotFound  Code = "request_not_found"
+	NotRecording     Code = "not_recording"
+	AlreadyRecording Code = "already_recording"
+	HelperFailed     Code = "helper_failed"
+	FFmpegMissing    Code = "ffmpeg_missing"
+	ExportFailed     Code = "export_failed"
+	KeyNotFound      Code = "key_not_found"
+)
+
+// Refusals by the person's limits, and failures of a login.
+const (
+	DomainNotAllowed     Code = "domain_not_allowed"
+	PolicyDenied         Code = "policy_denied"
+	ConfirmationRequired Code = "confirmation_required"
+	ConfirmationVoid     Code = "confirmation_void"
+	InvalidFile          Code = "invalid_file"
+	LoginNotFound        Code = "login_not_found"
+	LoginFailed          Code = "login_failed"
+	OriginMismatch       Code = "origin_mismatch"
+	VaultUnavailable     Code = "vault_unavailable"
+)
+
 // Retryable reports whether the same command is safe to run again and may then succeed.
 func (c Code) Retryable() bool {
 	switch c {

@@ -1,7 +1,7 @@
 // Plain questions about an element or the page.
-import { boxesOf, elementsIn, isRendered, isVisible, shadowOf } from "./dom.js";
+import { boxesOf, closest, elementAt, elementsIn, isRendered, isVisible, shadowOf } from "./dom.js";
 import { fieldFor } from "./fields.js";
-import { Refusal } from "./table.js";
+import { Refusal, table } from "./table.js";
 import { shownText } from "./text.js";
 import { checkedState, fieldValue, isDisabled, isSecret } from "./values.js";
 
@@ -81,4 +81,35 @@ export function viewport() {
     pageHeight: Math.max(root?.scrollHeight ?? 0, innerHeight),
     ratio: devicePixelRatio,
   };
+}
+
+/**
+ * The box of each element that can be seen where it is, or null.
+ * @param {{ids: number[]}} args
+ */
+export function boxes({ ids }) {
+  return ids.map((id) => {
+    const el = table.byId.get(id)?.element.deref();
+    const shown = el && (isVisible(el) ? el : /** @type {HTMLInputElement} */ (el).labels?.[0]);
+    const box = shown && boxesOf(shown)[0];
+    if (!shown || !box) return null;
+    const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
+    const top = elementAt(x, y);
+    const inSight = x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+    const isOwn = top && (closest(top, (other) => other === shown) || top.closest("label")?.control === el);
+    if (inSight ? !isOwn : window !== window.top) return null;
+    return { x: box.left, y: box.top, width: box.width, height: box.height };
+  });
+}
+
+/** Whether a picture of this part of the viewport should show more than one colour. @param {DOMRect} area */
+export function hasContent(area) {
+  return elementsIn(document).some((el) => {
+    const hasText = [...el.childNodes].some((node) => node instanceof Text && node.data.trim());
+    if (!((hasText || el.matches("img, canvas, video, svg, iframe, input")) && isVisible(el))) return false;
+    const box = el.getBoundingClientRect();
+    return (
+      box.right > area.x && box.left < area.x + area.width && box.bottom > area.y && box.top < area.y + area.height
+    );
+  });
 }

@@ -1,5 +1,6 @@
 // The operations that the CLI can call, and the one entry point to them.
 import { aim, aimThrough, outOfFrame } from "./aim.js";
+import { clipboardField, clipboardText, pushState, storage } from "./app.js";
 import { article } from "./article.js";
 import { nextFrame } from "./dom.js";
 import { beginDrag, dropPoint, endDrag } from "./drag.js";
@@ -8,18 +9,19 @@ import { frameOf, rememberFrame } from "./frames.js";
 import { collectGuard } from "./guard.js";
 import { handoff } from "./handoff.js";
 import { isStill, landmarksOf, markShown } from "./identity.js";
-import { ask, pageFacts, viewport } from "./inspect.js";
+import { ask, boxes, hasContent, pageFacts, viewport } from "./inspect.js";
 import { encode, lineFor } from "./items.js";
 import { countClosedRoots, introduce } from "./listeners.js";
 import { forgetLabels } from "./names.js";
 import { findOption, listState, selectNative, showsChoice, standIn } from "./options.js";
-import { highlight, showBadge } from "./overlay.js";
+import { grid, highlight, showBadge } from "./overlay.js";
 import { isUsable, query } from "./query.js";
 import { forgetRows } from "./rows.js";
 import { beginScroll, endScroll, reveal, scrollIntoView } from "./scroll.js";
 import { settle, watch } from "./settle.js";
 import { snapshot, survey } from "./snapshot.js";
 import { Refusal, replaceUndo, table } from "./table.js";
+import { vitals } from "./vitals.js";
 
 /** @type {Record<string, (args: any, ...nodes: any[]) => unknown>} */
 const operations = {
@@ -31,6 +33,9 @@ const operations = {
   beginEdit,
   beginScroll,
   beginUpload,
+  boxes,
+  clipboardField,
+  clipboardText,
   collectGuard,
   countClosedRoots,
   dropPoint,
@@ -39,6 +44,8 @@ const operations = {
   field,
   findOption,
   focus,
+  grid,
+  hasContent,
   hasFocus,
   introduce,
   keyboardTarget,
@@ -48,6 +55,7 @@ const operations = {
   outOfFrame,
   pageFacts,
   paste,
+  pushState,
   query,
   readField,
   rememberFrame,
@@ -58,7 +66,9 @@ const operations = {
   showsChoice,
   snapshot,
   standIn,
+  storage,
   viewport,
+  vitals,
   watch,
   describe: (_, el) => ({ line: lineFor(el), usable: isUsable(el), ...landmarksOf(el) }),
   handoff,

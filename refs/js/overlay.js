@@ -56,3 +56,17 @@ export function highlight(_, el) {
   const animation = el.animate([outline, outline], lingers);
   replaceUndo("highlight", () => animation.cancel());
 }
+
+/** @param {{step: number}} args */
+export function grid({ step }) {
+  const wasOn = !!table.undo.grid;
+  replaceUndo("grid");
+  if (wasOn) return false;
+  const lines = (/** @type {string} */ side) => `linear-gradient(to ${side}, #ff2d7855 1px, transparent 1px)`;
+  drawOnRoot(
+    "grid",
+    "::before",
+    `content: ""; inset: 0; background: ${lines("right")}, ${lines("bottom")}; background-size: ${step}px ${step}px;`,
+  );
+  return true;
+}

@@ -1,12 +1,14 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
-	"time"
 
 	"chrome-use/cdp"
+	"chrome-use/cli/internal/helper"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
 	"chrome-use/refs"
@@ -22,7 +24,19 @@ func (d *Driver) Tab(ctx context.Context) (*Tab, error) {
 		err = restricted(t.URL)
 	}
 	if err == nil {
+		err = d.domains().Check(t.URL)
+	}
+	if err == nil {
 		err = t.prepare(ctx)
+	}
+	return t, err
+}
+
+// TabOrNew is Tab for a command that may come before the first open.
+func (d *Driver) TabOrNew(ctx context.Context) (*Tab, error) {
+	t, err := d.Tab(ctx)
+	if fault.Is(err, fault.NoTab) {
+		return d.NewTab(ctx, NewTab{})
 	}
 	return t, err
 }
@@ -113,19 +127,17 @@ func (t *Tab) findAgain(ctx context.Context, cause error) error {
 	if t.Instance != d.browser.Instance() {
 		return fault.New(fault.ChromeRestarted, "Chrome has restarted, and tab %s went with it", t.ID).Try("chrome-use open URL")
 	}
-	if t.Strip == "" {
-		return t.gone()
+	list, err := d.Tabs(ctx)
+	for _, info := range list {
+		if d.state.Tabs[info.Target] == t.Tab {
+			t.Target = info.Target
+			return nil
+		}
 	}
-	page, err := d.pageOf(ctx, t.Strip)
-	if err != nil || page == t.Target {
-		return t.gone()
+	if at := slices.IndexFunc(list, func(i TabInfo) bool { return !t.Made && i.Owner == "" && i.URL == t.LastURL }); at >= 0 {
+		return t.gone().Try("%s has the same URL. If it is that tab, which Chrome put to sleep: chrome-use tab adopt %[1]s", list[at].ID)
 	}
-	err = d.Home.EditRegistry(ctx, d.browser.Key, func(r *state.Registry) error {
-		d.move(r, t.Target, page)
-		t.Target = page
-		return nil
-	})
-	return err
+	return cmp.Or[error](err, t.gone())
 }
 
 // enable starts the events that later commands read from the proxy's buffer.
@@ -136,29 +148,25 @@ func (t *Tab) enable(session string) []pending {
 		t.sendTo(session, "Log.enable", nil),
 		t.sendTo(session, "Network.enable", params{"maxPostDataSize": 4096}),
 		t.sendTo(session, "Runtime.addBinding", params{"name": signal, "executionContextName": refs.World}),
+		t.sendTo(session, "Target.setAutoAttach", helper.AutoAttach(false)),
 	}
 }
 
 // prepare makes the page ready for input, once for each attachment.
 func (t *Tab) prepare(ctx context.Context) error {
 	if t.Ready {
-		return t.obstacle()
-	}
-	version := t.sendTo("", "Browser.getVersion", nil)
-	calls := t.wake()
-	// A page that is there answers in a moment, so only silence calls for a closer look.
-	if answered, err := t.within(ctx, time.Second, calls[0].Done(), nil); err != nil {
-		return err
-	} else if !answered && t.isDiscarded(ctx) {
-		mark := t.mark()
-		t.send("Page.reload", nil)
-		if err := t.awaitLoad(ctx, mark, t.Target, Loading{}, loadGrace); err != nil {
+		if err := t.obstacle(); err != nil {
 			return err
 		}
-		t.driver.Notice("Chrome had discarded %s to save memory, so it was reloaded", t.ID)
-		calls = t.wake()
+		return t.override(ctx)
 	}
-	if err := waitAll(ctx, calls...); err != nil {
+	version := t.sendTo("", "Browser.getVersion", nil)
+	err := waitAll(ctx, t.wake()...)
+	// A tab that Chrome has discarded has no process, just as one that has crashed.
+	if fault.Is(err, fault.PageCrashed) {
+		err = t.revive(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	reply, err := version.wait(ctx)
@@ -166,8 +174,30 @@ func (t *Tab) prepare(ctx context.Context) error {
 		t.Mac = strings.Contains(reply.Get("userAgent").Str, "Macintosh")
 		err = t.main().call(ctx, "nextFrame", nil, nil)
 	}
-	t.Ready = err == nil
+	if t.Ready = err == nil; t.Ready {
+		err = t.override(ctx)
+	}
 	return err
+}
+
+// revive reloads a tab that had no page when it was attached, so that nothing can be lost.
+func (t *Tab) revive(ctx context.Context) error {
+	t.takeCrash()
+	mark := t.mark()
+	t.send("Page.reload", nil)
+	err := t.awaitLoad(ctx, mark, t.Target, Loading{}, loadGrace)
+	if err == nil {
+		err = waitAll(ctx, t.wake()...)
+	}
+	if err != nil {
+		return err
+	}
+	if was, _ := t.main().evaluate(ctx, "document.wasDiscarded"); was.Get("value").Bool() {
+		t.driver.Notice("Chrome had discarded %s to save memory, so it was reloaded", t.ID)
+	} else {
+		t.driver.Notice("%s had crashed, so it was reloaded", t.ID)
+	}
+	return nil
 }
 
 // wake undoes what Chrome does to a tab that was never shown: it drops input and stops frames.

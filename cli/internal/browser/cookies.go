@@ -47,7 +47,8 @@ func (t *Tab) Host() (string, error) {
 // AllCookies returns every cookie of the tab's profile.
 func (t *Tab) AllCookies(ctx context.Context) ([]Cookie, error) {
 	var reply struct{ Cookies []Cookie }
-	err := t.send("Storage.getCookies", nil).Decode(ctx, &reply)
+	// Storage.getCookies would answer for the default profile, whichever tab asked.
+	err := t.send("Network.getAllCookies", nil).Decode(ctx, &reply)
 	slices.SortFunc(reply.Cookies, func(a, b Cookie) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Domain, b.Domain), cmp.Compare(a.Path, b.Path))
 	})

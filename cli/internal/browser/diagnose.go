@@ -32,14 +32,6 @@ func (t *Tab) runsScripts(ctx context.Context) bool {
 	return t.answers(ctx, "Runtime.evaluate", params{"expression": "0"})
 }
 
-// isDiscarded tells a tab with no page from one that is stuck: only the first has no process.
-func (t *Tab) isDiscarded(ctx context.Context) bool {
-	ctx, cancel := afterward(ctx)
-	defer cancel()
-	_, err := t.send("Page.captureScreenshot", params{"clip": params{"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}}).Wait(ctx)
-	return isChromeRefusal(err)
-}
-
 // silence says why the page has not answered.
 func (t *Tab) silence(ctx context.Context, waited time.Duration) error {
 	if url := t.awaitedURL(ctx); url != "" {

@@ -14,7 +14,9 @@ import (
 
 	"chrome-use/cdp"
 	"chrome-use/cli/internal/connect"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
+	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/fault"
 )
 
@@ -33,6 +35,10 @@ type Options struct {
 	// Patience is how long a page may take over a call that needs no time.
 	Patience time.Duration
 	Quiet    bool
+	// Domains narrows the hosts that the session may reach, until it closes.
+	Domains policy.Domains
+	// InitScripts are added to the session's.
+	InitScripts []string
 }
 
 // Driver is one command's hold on a session and its browser. It takes each only when first needed.
@@ -131,6 +137,12 @@ func (d *Driver) Connect(ctx context.Context, askAgain bool) (*connect.Link, err
 	if d.Endpoint != (state.Endpoint{}) {
 		s.Browser = new(d.Endpoint)
 	}
+	s.Overrides.Domains = d.domains()
+	for _, source := range d.InitScripts {
+		if !slices.Contains(s.Overrides.InitScripts, source) {
+			s.Overrides.InitScripts = append(s.Overrides.InitScripts, source)
+		}
+	}
 	if s.Damaged != "" {
 		err = d.recoverTabs(ctx)
 	}
@@ -198,6 +210,8 @@ func (d *Driver) temporarily(change, undo cdp.Request) (end func() *cdp.Call) {
 func (d *Driver) Finish(err error) error {
 	for target, tab := range d.tabs {
 		tab.stopListening()
+		tab.LastURL = tab.URL
+		d.noteSite(tab.URL)
 		delete(d.tabs, target)
 	}
 	err = d.explain(err)
@@ -212,6 +226,13 @@ func (d *Driver) Finish(err error) error {
 	}
 	d.acted = false
 	return err
+}
+
+// noteSite remembers the last few hundred origins that the session has been at.
+func (d *Driver) noteSite(url string) {
+	if origin := traffic.Origin(url); origin != "" && !slices.Contains(d.state.Sites, origin) {
+		d.state.Sites = append(d.state.Sites[max(len(d.state.Sites)-200, 0):], origin)
+	}
 }
 
 func (d *Driver) explain(err error) error {

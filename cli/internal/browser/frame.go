@@ -356,15 +356,12 @@ func (f *frame) eachChild(ctx context.Context, elements []frameElement, visit fu
 // forgetFrames drops the frames of a document that has gone. Chrome ends their sessions itself.
 func (t *Tab) forgetFrames(ctx context.Context) {
 	t.Frame = ""
-	if len(t.Frames) < 2 {
-		return
-	}
 	t.mu.Lock()
-	t.Frames = map[string]*state.Frame{t.Target: t.Frames[t.Target]}
+	maps.DeleteFunc(t.Frames, func(id string, _ *state.Frame) bool { return id != t.Target })
 	children := maps.Clone(t.Children)
 	t.mu.Unlock()
 	for id, session := range children {
-		if _, err := t.sendTo(session, "Target.getTargetInfo", nil).Wait(ctx); isChromeRefusal(err) {
+		if !t.driver.isLive(ctx, session) {
 			t.mu.Lock()
 			delete(t.Children, id)
 			t.mu.Unlock()

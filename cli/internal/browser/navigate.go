@@ -128,6 +128,9 @@ func (d *Driver) Open(ctx context.Context, url string, loading Loading) (Page, e
 	if isBrowserPage(url) {
 		return Page{}, restricted(url)
 	}
+	if err := d.Domains.Check(url); err != nil {
+		return Page{}, err
+	}
 	t, err := d.AnyTab(ctx)
 	if err == nil && d.Profile != "" {
 		if err = d.pinProfile(ctx); err == nil && d.state.Profile != t.context {
@@ -220,21 +223,30 @@ func (t *Tab) Go(ctx context.Context, step int, loading Loading) (Page, error) {
 func (t *Tab) travel(ctx context.Context, url string, loading Loading, start func() error) (Page, error) {
 	if dialog := t.openDialog(); dialog != nil {
 		return Page{}, dialog.failure()
+	} else if err := t.driver.domains().Check(url); err != nil {
+		return Page{}, err
 	}
-	t.mu.Lock()
-	crashed := t.crashed
-	t.crashed = false
-	t.mu.Unlock()
+	crashed := t.takeCrash()
 	if !t.Ready {
 		t.wake()
 	} else if !crashed && t.awaitedURL(ctx) == "" && t.stopScript(ctx) {
 		t.driver.Notice("a script that kept the page busy was stopped")
 	}
+	if !crashed {
+		if err := t.override(ctx); err != nil {
+			return Page{}, err
+		}
+	}
 	mark := t.mark()
 	t.driver.acted = true
+	letGo := t.holdNewFrames()
 	err := start()
 	if err == nil {
 		err = t.awaitLoad(ctx, mark, t.Target, loading, loadGrace)
+	}
+	letGo(ctx)
+	if blocked := t.blockedSince(mark); blocked != nil {
+		return Page{}, blocked
 	}
 	p := progressOf(t.since(mark), t.Target)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -246,8 +258,7 @@ func (t *Tab) travel(ctx context.Context, url string, loading Loading, start fun
 		return Page{}, networkFailure(cmp.Or(p.url, url), p.failure)
 	}
 	if p.committed {
-		t.URL = p.url
-		t.forgetFrames(ctx)
+		t.arrive(ctx, p.url)
 	}
 	if err := t.prepare(ctx); err != nil {
 		return Page{}, err
@@ -255,6 +266,13 @@ func (t *Tab) travel(ctx context.Context, url string, loading Loading, start fun
 	page, err := t.Page(ctx)
 	page.Status = cmp.Or(p.status, page.Status)
 	return page, err
+}
+
+// arrive notes that the tab has a new document.
+func (t *Tab) arrive(ctx context.Context, url string) {
+	t.driver.noteSite(t.URL)
+	t.URL = url
+	t.forgetFrames(ctx)
 }
 
 func (t *Tab) loadTimeout(ctx context.Context, url string, p progress) error {

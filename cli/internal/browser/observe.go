@@ -92,6 +92,10 @@ func (t *Tab) Observe(ctx context.Context, act func() error) (Report, error) {
 	case err != nil && !fault.Is(err, fault.DialogOpen):
 		return Report{}, err
 	}
+	if blocked := t.blockedSince(o.mark); blocked != nil {
+		blocked.Message = o.Did + ", but " + blocked.Message
+		return Report{}, blocked
+	}
 	t.collect(ctx)
 	return o.Report, nil
 }

@@ -95,6 +95,9 @@ func (d *Driver) returnToOpener(popup *Tab) {
 
 // openLink opens in the background what a link would have opened in front of the person.
 func (t *Tab) openLink(ctx context.Context, url string) error {
+	if err := t.driver.domains().Check(url); err != nil {
+		return err
+	}
 	tab, err := t.driver.NewTab(ctx, NewTab{aside: true, profile: t.context})
 	if err != nil {
 		return err
@@ -128,6 +131,9 @@ func (e *Element) OpenInNewTab(ctx context.Context) (Report, error) {
 	}
 	if href == "" || strings.HasPrefix(href, "javascript:") {
 		return Report{}, fault.New(fault.WrongElement, "%s is not a link to a page. Nothing was opened.", e).Try("leave out --new-tab")
+	}
+	if err := e.tab().driver.domains().Check(href); err != nil {
+		return Report{}, err
 	}
 	tab, err := e.tab().driver.NewTab(ctx, NewTab{profile: e.tab().context})
 	if err != nil {

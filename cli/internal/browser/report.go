@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"chrome-use/cli/internal/secret"
 	"chrome-use/internal/printable"
 	"chrome-use/refs"
 )
@@ -87,8 +88,7 @@ func (t *Tab) collect(ctx context.Context) {
 	events := t.since(o.mark)
 	p := progressOf(events, t.Target)
 	if p.committed {
-		t.URL = p.url
-		t.forgetFrames(ctx)
+		t.arrive(ctx, p.url)
 	}
 	o.Dialog = t.openDialog()
 	t.collectPopups(ctx, events)
@@ -115,6 +115,9 @@ func (t *Tab) collect(ctx context.Context) {
 	}
 	failed := slices.DeleteFunc(requestsIn(events), func(r *Request) bool { return !r.failed() || r.URL == p.url && r.Status != 0 })
 	o.Failed, o.Exceptions, o.Pending = firstFew(failed), firstFew(o.Exceptions), firstFew(o.Pending)
+	for _, r := range slices.Concat(o.Failed, o.Pending) {
+		r.URL = secret.OutOfURL(r.URL)
+	}
 	if p.started && !p.committed && !p.stopped && o.Dialog == nil {
 		o.Navigating = p.url
 	}

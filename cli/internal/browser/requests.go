@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chrome-use/cdp"
+	"chrome-use/cli/internal/secret"
 	"chrome-use/internal/printable"
 )
 
@@ -32,7 +33,7 @@ func (r *Request) String() string {
 	if r.Status >= 400 || outcome == "" && r.Status != 0 {
 		outcome = fmt.Sprint(r.Status)
 	}
-	return strings.TrimSpace(outcome + " " + r.Method + " " + printable.Shorten(r.URL, 200))
+	return strings.TrimSpace(outcome + " " + r.Method + " " + printable.Shorten(secret.OutOfURL(r.URL), 200))
 }
 
 func (r *Request) failed() bool {

@@ -40,6 +40,8 @@ type Tab struct {
 	// handedOff leaves alerts to the person.
 	handedOff bool
 	lost      error
+	// holding lists the CDP sessions whose new frames wait to be welcomed.
+	holding []string
 }
 
 // event is one of Chrome's events, from this tab or its frames.
@@ -51,13 +53,16 @@ type event struct {
 // conditions are the events whose last occurrence says what state a tab is in.
 var conditions = []string{
 	"Page.javascriptDialogOpening", "Page.javascriptDialogClosed", "Inspector.targetCrashed", "Inspector.targetReloadedAfterCrash",
+	// A discarded tab says that it has crashed, and never that it has come back.
+	"Page.domContentEventFired",
 }
 
 // activity is the events that a command follows as they come.
 var activity = slices.Concat(conditions, []string{
-	"Page.frame*", "Page.navigatedWithinDocument", "Page.domContentEventFired", "Page.loadEventFired", "Page.windowOpen",
+	"Page.frame*", "Page.navigatedWithinDocument", "Page.loadEventFired", "Page.windowOpen",
 	"Page.downloadWillBegin", "Page.fileChooserOpened", "Input.dragIntercepted", "Runtime.bindingCalled", "Runtime.exceptionThrown",
 	"Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed", "Inspector.detached",
+	"Target.attachedToTarget",
 })
 
 // follow adds a CDP session's events to the journal from now on.
@@ -78,6 +83,9 @@ func (t *Tab) listen(ctx context.Context) error {
 			return
 		}
 		t.journal = append(t.journal, event{e.Method, e.SessionID, gjson.ParseBytes(e.Params)})
+		if e.Method == "Target.attachedToTarget" {
+			t.welcome(gjson.ParseBytes(e.Params))
+		}
 		close(t.changed)
 		t.changed = make(chan struct{})
 	})
@@ -125,7 +133,7 @@ func (t *Tab) note(e cdp.Event) {
 		}
 	case cdp.EventStateChanged:
 		t.lost = &cdp.Error{Code: cdp.CodeOutcomeUnknown}
-	case "Inspector.targetCrashed", "Inspector.targetReloadedAfterCrash":
+	case "Inspector.targetCrashed", "Inspector.targetReloadedAfterCrash", "Page.domContentEventFired":
 		t.crashed = e.Method == "Inspector.targetCrashed"
 	}
 }
@@ -163,6 +171,15 @@ func (t *Tab) obstacle() error {
 	default:
 		return nil
 	}
+}
+
+// takeCrash reports whether the page has crashed, and forgets it, for a caller that loads a new one.
+func (t *Tab) takeCrash() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	crashed := t.crashed
+	t.crashed = false
+	return crashed
 }
 
 func (t *Tab) gone() *fault.Error {

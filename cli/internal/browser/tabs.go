@@ -76,14 +76,8 @@ func (d *Driver) NewTab(ctx context.Context, n NewTab) (*Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	strips, err := d.targets(ctx, "tab")
-	if at := slices.IndexFunc(strips, func(s targetInfo) bool { return s.URL == blank }); at >= 0 {
-		t.Strip = strips[at].TargetID
-	}
-	if err == nil {
-		t.URL = "about:blank"
-		_, err = t.main().evaluate(ctx, `history.replaceState(null, "", "about:blank")`)
-	}
+	t.Mark, t.URL = blank, "about:blank"
+	_, err = t.main().evaluate(ctx, `history.replaceState(null, "", "about:blank")`)
 	return t, err
 }
 
@@ -217,7 +211,7 @@ func (d *Driver) Adopt(ctx context.Context, name string) (TabInfo, error) {
 		return TabInfo{}, fault.New(fault.TabAmbiguous, "%d tabs match. None was taken.%s", len(found), lines).Try("name one by its id: chrome-use tab adopt %s", found[0].ID)
 	}
 	info := found[0]
-	if name == "" && info.strip == "" {
+	if name == "" && !info.unique {
 		if info, err = d.exactFront(ctx, list); err != nil {
 			return info, err
 		}
@@ -236,17 +230,19 @@ func (d *Driver) exactFront(ctx context.Context, list []TabInfo) (TabInfo, error
 	if at < 0 {
 		return TabInfo{}, cmp.Or[error](err, fault.New(fault.TabAmbiguous, "cannot tell which tab is in front").Try("name one: chrome-use tab"))
 	}
-	list[at].Front, list[at].strip = true, front[0]
+	list[at].Front = true
 	return list[at], nil
 }
 
 func (d *Driver) take(ctx context.Context, info TabInfo) (TabInfo, error) {
 	if isBrowserPage(info.URL) {
 		return info, restricted(info.URL)
+	} else if err := d.domains().Check(info.URL); err != nil {
+		return info, err
 	}
 	err := d.Home.EditRegistry(ctx, d.browser.Key, func(r *state.Registry) error {
 		if info.Owner = r.Of(info.Target).Owner; info.Owner == "" {
-			d.claim(r, info.Target, false).Strip = info.strip
+			d.claim(r, info.Target, false)
 		} else if info.Owner != d.Session {
 			return info.taken()
 		}
@@ -280,10 +276,16 @@ func (d *Driver) release(ctx context.Context, target string) error {
 		if t, err := d.tab(ctx, target); err == nil {
 			t.tidy(ctx)
 		}
-		for _, session := range append(slices.Collect(maps.Values(tab.Children)), tab.Session) {
+		for _, session := range append(slices.Collect(maps.Values(tab.Children)), cmp.Or(tab.Gate, tab.Session), tab.Session) {
 			if _, err := d.Call(ctx, "Target.detachFromTarget", params{"sessionId": session}); err != nil && !isChromeRefusal(err) {
 				return err
 			}
+		}
+	}
+	for kind, recording := range d.state.Recordings {
+		if recording.Target == target && d.isLive(ctx, recording.Session) {
+			d.link.Send("", "Target.detachFromTarget", params{"sessionId": recording.Session})
+			d.Notice("the %s recording of this tab has ended", kind)
 		}
 	}
 	d.state.Forget(target)
@@ -303,6 +305,7 @@ func (t *Tab) tidy(ctx context.Context) {
 		t.key(k, false, 0)
 	}
 	t.driver.Announce("")
+	_ = t.apply(ctx, state.Overrides{})
 	_ = t.main().call(ctx, "tidy", nil, nil)
 }
 

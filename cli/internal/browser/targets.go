@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"chrome-use/cdp"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
@@ -76,8 +78,8 @@ type TabInfo struct {
 	Front   bool   `json:"front"`
 	Profile string `json:"profile"`
 
-	// strip is the tab's own id, if no other tab looks the same.
-	strip    string
+	// unique is set if no other tab looks the same, so that Front is no guess.
+	unique   bool
 	attached bool
 }
 
@@ -112,7 +114,7 @@ func (d *Driver) Tabs(ctx context.Context) (list []TabInfo, err error) {
 		if err != nil {
 			return err
 		}
-		d.followDiscarded(r, pages, strips)
+		d.followDiscarded(ctx, r, pages)
 		open := map[string]bool{}
 		for _, page := range pages {
 			open[page.TargetID] = true
@@ -138,11 +140,6 @@ func (d *Driver) Tabs(ctx context.Context) (list []TabInfo, err error) {
 		pairStrips(list, pages, strips)
 		return nil
 	})
-	for _, info := range list {
-		if tab := d.state.Tabs[info.Target]; tab != nil && info.strip != "" {
-			tab.Strip = info.strip
-		}
-	}
 	for target, tab := range d.state.Tabs {
 		closed := !slices.ContainsFunc(list, func(i TabInfo) bool { return i.Target == target })
 		if err == nil && closed && tab.Browser == d.browser.Key && d.state.Active[tab.Browser] != target {
@@ -154,17 +151,31 @@ func (d *Driver) Tabs(ctx context.Context) (list []TabInfo, err error) {
 }
 
 // followDiscarded keeps a tab of this session whose page Chrome has replaced to save memory.
-func (d *Driver) followDiscarded(r *state.Registry, pages, strips []targetInfo) {
+func (d *Driver) followDiscarded(ctx context.Context, r *state.Registry, pages []targetInfo) {
 	for target, tab := range maps.Clone(d.state.Tabs) {
-		at := slices.IndexFunc(strips, func(s targetInfo) bool { return s.TargetID == tab.Strip })
-		if at < 0 || slices.ContainsFunc(pages, func(p targetInfo) bool { return p.TargetID == target }) {
+		// Chrome discards no tab that is attached.
+		if tab.Mark == "" || tab.Epoch == d.link.Status.Epoch || slices.ContainsFunc(pages, func(p targetInfo) bool { return p.TargetID == target }) {
 			continue
 		}
-		alike := slices.DeleteFunc(slices.Clone(pages), func(p targetInfo) bool { return !p.looksLike(strips[at]) })
-		if len(alike) == 1 {
-			d.move(r, target, alike[0].TargetID)
+		for _, page := range pages {
+			if page.URL == tab.LastURL && r.Tabs[page.TargetID].Owner == "" && d.beganAt(ctx, page.TargetID) == tab.Mark {
+				d.move(r, target, page.TargetID)
+				break
+			}
 		}
 	}
+}
+
+// beganAt is the URL that a tab was made with. Asking does not wake its page.
+func (d *Driver) beganAt(ctx context.Context, target string) string {
+	reply, err := d.Call(ctx, "Target.attachToTarget", params{"targetId": target, "flatten": true})
+	if err != nil {
+		return ""
+	}
+	session := reply.Get("sessionId").Str
+	defer d.link.Send("", "Target.detachFromTarget", params{"sessionId": session})
+	history, _ := d.link.Send(session, "Page.getNavigationHistory", nil).Wait(ctx)
+	return gjson.GetBytes(history, "entries.0.userTypedURL").Str
 }
 
 // move gives a tab of this session the id of its new page.
@@ -191,7 +202,7 @@ func pairStrips(list []TabInfo, pages, strips []targetInfo) {
 			}
 		}
 		if alike == 1 {
-			list[best].strip = strip.TargetID
+			list[best].unique = true
 		}
 		if best >= 0 && strip.EmbedderData.TabActive {
 			list[best].Front = true

@@ -24,14 +24,6 @@ func (d *Driver) TakeTrail() Trail {
 	return trail
 }
 
-// NamesSecret reports whether a header, field or query parameter is named like one that holds a secret.
-func NamesSecret(name string) bool {
-	name = strings.ToLower(name)
-	parts := []string{"passw", "passphrase", "pwd", "secret", "token", "authorization", "cookie", "credential", "api-key", "api_key", "apikey", "signature"}
-	return slices.Contains([]string{"pass", "key", "sig", "otp", "pin", "cvc", "cvv"}, name) ||
-		slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) }) && !strings.HasPrefix(name, "access-control-")
-}
-
 // noteLocator records how to find a ref's element in another load of its page: by its
 // role and name in its row, or for one with no name by an attribute.
 func (d *Driver) noteLocator(ref string, el *Element) {

@@ -3,12 +3,12 @@ package browser
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/printable"
 	"chrome-use/refs"
@@ -81,27 +81,12 @@ func (t *Tab) presence(ctx context.Context, selector refs.Selector, thorough boo
 	return attached, visible, err
 }
 
-// MatchURL reads ** as anything and, beside it, * as anything but a slash. With
-// no ** a star is anything, and with no star the pattern is a part of the URL.
-func MatchURL(pattern, url string) bool {
-	if !strings.Contains(pattern, "*") {
-		return strings.Contains(url, pattern)
-	}
-	star := ".*"
-	if strings.Contains(pattern, "**") {
-		star = "[^/]*"
-	}
-	expression := strings.NewReplacer(`\*\*`, ".*", `\*`, star).Replace(regexp.QuoteMeta(pattern))
-	matched, _ := regexp.MatchString("^"+expression+"$", url)
-	return matched
-}
-
 // WaitForURL waits until the page's URL matches a glob.
 func (t *Tab) WaitForURL(ctx context.Context, pattern string) (string, error) {
 	var page Page
 	err := t.poll(ctx, "a URL like "+pattern, func(int) (_ bool, _ string, err error) {
 		page, err = t.Page(ctx)
-		return MatchURL(pattern, page.URL), "; the page is at " + printable.Shorten(page.URL, 300), err
+		return traffic.MatchURL(pattern, page.URL), "; the page is at " + printable.Shorten(page.URL, 300), err
 	})
 	return page.URL, err
 }

@@ -110,18 +110,19 @@ func (c *Command) Usage() string {
 
 // Globals are the flags that every command takes.
 type Globals struct {
-	JSON        bool   `flag:"json" help:"print the result, or the error, as JSON"`
-	Session     string `flag:"session" value:"NAME" help:"use this session's tabs, refs and settings"`
-	Timeout     *int   `flag:"timeout" value:"MS" help:"the command's deadline (25000), and how long an action waits for its element (3000)"`
-	MaxOutput   *int   `flag:"max-output" value:"BYTES" help:"past this (16000; 0 is unlimited) the whole output goes to a file"`
-	Quiet       bool   `flag:"quiet,q" help:"leave out the report of what an action changed"`
-	UserDataDir string `flag:"user-data-dir" value:"DIR" help:"the Chrome folder whose DevToolsActivePort to read"`
-	CDP         string `flag:"cdp" value:"PORT|URL" help:"use the browser at a debugging port or a ws, wss or http URL"`
-	Launch      bool   `flag:"launch" help:"start a Chrome with a profile of its own"`
-	Headed      bool   `flag:"headed" help:"with --launch, show its window"`
-	Executable  string `flag:"executable-path" value:"PATH" help:"with --launch, the browser to start"`
-	Profile     string `flag:"profile" value:"ID" help:"open this session's new tabs in one of Chrome's profiles"`
-	Help        bool   `flag:"help,h" help:"show a command's arguments, flags and examples"`
+	JSON        bool     `flag:"json" help:"print the result, or the error, as JSON"`
+	Session     string   `flag:"session" value:"NAME" help:"use this session's tabs, refs and settings"`
+	Timeout     *int     `flag:"timeout" value:"MS" help:"the command's deadline (25000), and how long an action waits for its element (3000)"`
+	MaxOutput   *int     `flag:"max-output" value:"BYTES" help:"past this (16000; 0 is unlimited) the whole output goes to a file"`
+	Quiet       bool     `flag:"quiet,q" help:"leave out the report of what an action changed"`
+	UserDataDir string   `flag:"user-data-dir" value:"DIR" help:"the Chrome folder whose DevToolsActivePort to read"`
+	CDP         string   `flag:"cdp" value:"PORT|URL" help:"use the browser at a debugging port or a ws, wss or http URL"`
+	Launch      bool     `flag:"launch" help:"start a Chrome with a profile of its own"`
+	Headed      bool     `flag:"headed" help:"with --launch, show its window"`
+	Executable  string   `flag:"executable-path" value:"PATH" help:"with --launch, the browser to start"`
+	Profile     string   `flag:"profile" value:"ID" help:"open this session's new tabs in one of Chrome's profiles"`
+	InitScripts []string `flag:"init-script" value:"FILE" help:"run this script before each page of the session, until set reset"`
+	Help        bool     `flag:"help,h" help:"show a command's arguments, flags and examples"`
 }
 
 // GlobalParams lists them.
@@ -174,6 +175,16 @@ const MostInput = 16 << 20
 
 // ReadStdin returns standard input as text.
 func (e *Env) ReadStdin() (string, error) { return ReadText("standard input", e.Stdin) }
+
+// ReadFile returns a file that the caller named, as text.
+func (e *Env) ReadFile(path string) (string, error) {
+	file, err := os.Open(e.Path(path))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	return ReadText(path, file)
+}
 
 // ReadText decodes UTF-8, or UTF-16 with a byte-order mark as Windows writes it.
 func ReadText(name string, in io.Reader) (string, error) {

@@ -32,7 +32,7 @@ type evalInput struct {
 
 type evalOutput struct {
 	Result json.RawMessage `json:"result"`
-	URL    string          `json:"url"`
+	URL    string          `json:"url,omitempty"`
 
 	bare string
 }

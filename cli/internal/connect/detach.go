@@ -9,8 +9,7 @@ import (
 // Detach starts a program that outlives this one and holds none of its streams.
 // Its errors are appended to logPath, if one is given. The channel gets its end.
 func Detach(logPath, program string, args ...string) (<-chan error, error) {
-	cmd := exec.Command(program, args...)
-	cmd.SysProcAttr = detached()
+	cmd := Detached(program, args...)
 	if logPath != "" {
 		log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
@@ -25,4 +24,11 @@ func Detach(logPath, program string, args ...string) (<-chan error, error) {
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	return exited, nil
+}
+
+// Detached is a command that will outlive this process.
+func Detached(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.SysProcAttr = detached()
+	return cmd
 }

@@ -127,6 +127,11 @@ func (d *Dispatcher) environment(g command.Globals) (*command.Env, error) {
 	if g.Timeout != nil {
 		options.ElementWait, options.Patience = max(env.Timeout*3/4, env.Timeout-time.Second), env.Timeout
 	}
+	var scriptErr error
+	for _, path := range g.InitScripts {
+		source, err := env.ReadFile(path)
+		options.InitScripts, scriptErr = append(options.InitScripts, source), cmp.Or(scriptErr, err)
+	}
 	env.Driver = browser.New(options)
 	env.Spill = func(text, ending string) (string, error) { return spill(options.Home, text, ending) }
 	env.Run = func(ctx context.Context, argv []string) (command.Output, error) {
@@ -136,7 +141,7 @@ func (d *Dispatcher) environment(g command.Globals) (*command.Env, error) {
 		}
 		return d.run(ctx, env, inv)
 	}
-	return env, cmp.Or(timeoutErr, budgetErr, endpointErr, state.CheckName("session", options.Session))
+	return env, cmp.Or(timeoutErr, budgetErr, endpointErr, scriptErr, state.CheckName("session", options.Session))
 }
 
 func endpointOf(g command.Globals, env *command.Env) (state.Endpoint, error) {

@@ -15,9 +15,6 @@ import (
 	"chrome-use/internal/printable"
 )
 
-// Hidden stands for a value that is kept out of the log.
-const Hidden = "(hidden)"
-
 // MostValue is the longest argument that is kept.
 const MostValue = 2000
 

@@ -7,7 +7,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,12 +69,19 @@ func (h Home) Prepare(sub string) error {
 
 // WriteFile replaces path in one step, readable by this user alone.
 func WriteFile(path string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".tmp-")
+	return WriteWith(path, 0o600, func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	})
+}
+
+// WriteWith replaces path in one step with what write writes. If that fails, path stays as it was.
+func WriteWith(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), fmt.Sprintf(".tmp-%x", rand.Uint64())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Close()); err == nil {
+	if err = errors.Join(write(temp), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

@@ -35,6 +35,12 @@ type Session struct {
 	Note string `json:"note,omitempty"`
 	// NoBadge keeps the badge out of this session's tabs.
 	NoBadge bool `json:"noBadge,omitempty"`
+	// Overrides hold in every tab of the session, from that tab's next command on.
+	Overrides Overrides `json:"overrides,omitzero"`
+	// Recordings maps har, video, trace or profile to the one that is running.
+	Recordings map[string]Recording `json:"recordings,omitempty"`
+	// Sites lists the origins that the session's tabs have been at.
+	Sites []string `json:"sites,omitempty"`
 
 	Name string `json:"-"`
 	// Damaged is where an unreadable file was moved to.
@@ -61,12 +67,16 @@ type Tab struct {
 	Made    bool   `json:"made,omitempty"`
 	// Instance tells this run of Chrome from the next.
 	Instance string `json:"instance,omitempty"`
-	// Strip is the id of the tab as such, which outlives a discarded page.
-	Strip string `json:"strip,omitempty"`
+	// Mark is the first entry in the history of a tab that the session made, and LastURL
+	// is where it last was. They find it again once Chrome has discarded its page.
+	Mark    string `json:"mark,omitempty"`
+	LastURL string `json:"lastUrl,omitempty"`
 	// Opener is the target whose action opened this tab.
 	Opener string `json:"opener,omitempty"`
 	// Frame is the frame that selectors start from; empty is the page.
 	Frame string `json:"frame,omitempty"`
+	// Picture is the hash of the last screenshot.
+	Picture string `json:"picture,omitempty"`
 	Attachment
 }
 
@@ -86,6 +96,14 @@ type Attachment struct {
 	Buttons int        `json:"buttons,omitempty"`
 	// Held lists the keys that keydown left down.
 	Held []string `json:"held,omitempty"`
+	// Applied is the revision of the overrides that are in force, with the ids of their
+	// scripts and the CDP session of the helper that answers for them.
+	Applied string   `json:"applied,omitempty"`
+	Scripts []string `json:"scripts,omitempty"`
+	Gate    string   `json:"gate,omitempty"`
+	// ConsoleFrom and NetworkFrom are the last events that --clear put out of sight.
+	ConsoleFrom int64 `json:"consoleFrom,omitempty"`
+	NetworkFrom int64 `json:"networkFrom,omitempty"`
 }
 
 // Frame is the way into one frame's isolated world.
@@ -237,6 +255,7 @@ func (s *Session) Forget(target string) {
 // Reset ends the session's settings. Its refs are never given out again.
 func (s *Session) Reset() {
 	fresh := s.home.newSession(s.Name)
+	fresh.Recordings = s.Recordings // They can still be exported.
 	fresh.Refs.Last, fresh.stored, fresh.Active, fresh.Tabs = s.Refs.Last, s.stored, s.Active, s.Tabs
 	*s = *fresh
 }
@@ -245,6 +264,9 @@ func (s *Session) Reset() {
 func (s *Session) Remove() {
 	for _, ending := range []string{".json", ".damaged"} {
 		_ = os.Remove(s.home.SessionPath(s.Name, ending))
+	}
+	for kind := range s.Recordings {
+		_ = os.RemoveAll(s.Spool(kind))
 	}
 }
 

@@ -1,0 +1,96 @@
+// Package emulate turns a session's overrides into the calls that put them in force in a page or a frame.
+package emulate
+
+import (
+	"embed"
+	"encoding/json"
+	"strings"
+
+	"chrome-use/cdp"
+	"chrome-use/cli/internal/state"
+	"chrome-use/internal/script"
+)
+
+type params = map[string]any
+
+// AddScript is the method whose replies hold the ids that take the scripts away again.
+const AddScript = "Page.addScriptToEvaluateOnNewDocument"
+
+//go:embed geo.js
+var embedded embed.FS
+
+// Page gives the calls for a tab. Each also undoes an earlier override that is no longer set.
+func Page(o state.Overrides) []cdp.Request {
+	screen := cdp.Request{Method: "Emulation.clearDeviceMetricsOverride"}
+	if s := o.Screen; s != nil {
+		screen = cdp.Request{Method: "Emulation.setDeviceMetricsOverride", Params: params{"width": s.Width, "height": s.Height, "deviceScaleFactor": s.Scale, "mobile": s.Mobile}}
+	}
+	return append(Frame(o), screen)
+}
+
+// Frame gives the calls for a frame that has a process of its own, which inherits only the viewport.
+func Frame(o state.Overrides) (calls []cdp.Request) {
+	call := func(method string, p params) { calls = append(calls, cdp.Request{Method: method, Params: p}) }
+	var screen state.Screen
+	if o.Screen != nil {
+		screen = *o.Screen
+	}
+	features := []params{}
+	for name, value := range o.Media {
+		features = append(features, params{"name": name, "value": value})
+	}
+	call("Emulation.setEmulatedMedia", params{"media": o.Media["type"], "features": features})
+	call("Emulation.setTouchEmulationEnabled", params{"enabled": screen.Mobile})
+	call("Emulation.setTimezoneOverride", params{"timezoneId": o.Timezone})
+	call("Emulation.setLocaleOverride", params{"locale": o.Locale})
+	call("Emulation.setUserAgentOverride", params{"userAgent": screen.UserAgent, "acceptLanguage": o.Locale})
+	call("Network.overrideNetworkState", conditions(params{"offline": o.Offline}))
+	call("Network.emulateNetworkConditionsByRule", params{"offline": o.Offline, "matchedNetworkConditions": rules(o)})
+	// What a cache or a service worker answers is never intercepted.
+	call("Network.setCacheDisabled", params{"cacheDisabled": o.Intercepts()})
+	call("Network.setBypassServiceWorker", params{"bypass": o.Intercepts()})
+	if o.Geo != nil {
+		call(AddScript, params{"source": Geo(o.Geo), "runImmediately": true})
+	}
+	for _, source := range o.InitScripts {
+		call(AddScript, params{"source": source})
+	}
+	return calls
+}
+
+// ReachesFrames reports whether a frame from another site needs calls of its own.
+func ReachesFrames(o state.Overrides) bool {
+	if o.Screen != nil && !o.Screen.Mobile {
+		o.Screen = nil
+	}
+	return o.Revision() != ""
+}
+
+// Geo is a script that makes a page's position the one given, or its own again.
+func Geo(position *[2]float64) string {
+	numbers, _ := json.Marshal(position)
+	return "(() => {" + script.Bundle(embedded, "geo.js", "placeAt("+string(numbers)+")") + "})()"
+}
+
+func conditions(p params) params {
+	p["latency"], p["downloadThroughput"], p["uploadThroughput"] = 0, -1, -1
+	return p
+}
+
+// rules cuts off every host but the allowed ones. Unlike interception, it covers WebSockets and needs no helper alive.
+func rules(o state.Overrides) []params {
+	all := []params{}
+	if o.Offline || o.Domains == nil {
+		if o.Offline {
+			all = append(all, conditions(params{"urlPattern": "", "offline": true}))
+		}
+		return all
+	}
+	for _, entry := range o.Domains {
+		host := strings.NewReplacer("*.", "{*.}?", ":", `\:`).Replace(entry)
+		for _, ending := range []string{"", "."} {
+			all = append(all, conditions(params{"urlPattern": "*://" + host + ending + ":*/*", "offline": false}))
+		}
+	}
+	return append(all, conditions(params{"urlPattern": "", "offline": true}))
+}
