@@ -192,12 +192,22 @@ func (t *Tab) revive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.sizeLikeWindow(ctx)
 	if was, _ := t.main().evaluate(ctx, "document.wasDiscarded"); was.Get("value").Bool() {
 		t.driver.Notice("Chrome had discarded %s to save memory, so it was reloaded", t.ID)
 	} else {
 		t.driver.Notice("%s had crashed, so it was reloaded", t.ID)
 	}
 	return nil
+}
+
+// sizeLikeWindow gives a size to a revived page, which Chrome lays out only once it is shown.
+func (t *Tab) sizeLikeWindow(ctx context.Context) {
+	if width, _ := t.main().evaluate(ctx, "innerWidth"); width.Get("value").Int() > 0 {
+		return
+	}
+	window, _ := t.Call(ctx, "Browser.getWindowForTarget", nil)
+	_, _ = t.Call(ctx, "Emulation.setVisibleSize", params{"width": window.Get("bounds.width").Int(), "height": window.Get("bounds.height").Int()})
 }
 
 // wake undoes what Chrome does to a tab that was never shown: it drops input and stops frames.

@@ -93,6 +93,10 @@ func (t *Tab) apply(ctx context.Context, o state.Overrides) error {
 	}
 	// Whatever fails below, the next command starts over.
 	t.Applied = "partly"
+	// First, because a session that ends takes the page's network state with it.
+	if err := t.endGate(ctx); err != nil {
+		return err
+	}
 	if len(t.Scripts) > 0 && o.Geo == nil {
 		t.send("Runtime.evaluate", params{"expression": emulate.Geo(nil)})
 	}
@@ -116,8 +120,8 @@ func (t *Tab) apply(ctx context.Context, o state.Overrides) error {
 			return err
 		}
 	}
-	if refused == nil {
-		refused = t.replaceGate(ctx, o)
+	if refused == nil && emulate.ReachesFrames(o) {
+		t.Gate, refused = helper.Start(ctx, helper.Job{Kind: helper.Gate, Socket: t.driver.browser.Socket(), Target: t.Target, Overrides: o})
 	}
 	if refused == nil {
 		t.Applied = o.Revision()
@@ -127,15 +131,13 @@ func (t *Tab) apply(ctx context.Context, o state.Overrides) error {
 	return refused
 }
 
-func (t *Tab) replaceGate(ctx context.Context, o state.Overrides) (err error) {
-	// The allowed domains hold meanwhile, by the tab's own network rules.
+// endGate ends the tab's helper. The allowed domains hold without it, by the tab's own network rules.
+func (t *Tab) endGate(ctx context.Context) error {
 	if t.Gate != "" {
 		if _, err := t.driver.Call(ctx, "Target.detachFromTarget", params{"sessionId": t.Gate}); err != nil && !isChromeRefusal(err) {
 			return err
 		}
 	}
-	if t.Gate = ""; emulate.ReachesFrames(o) {
-		t.Gate, err = helper.Start(ctx, helper.Job{Kind: helper.Gate, Socket: t.driver.browser.Socket(), Target: t.Target, Overrides: o})
-	}
-	return err
+	t.Gate = ""
+	return nil
 }

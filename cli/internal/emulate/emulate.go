@@ -41,6 +41,8 @@ func Frame(o state.Overrides) (calls []cdp.Request) {
 	}
 	call("Emulation.setEmulatedMedia", params{"media": o.Media["type"], "features": features})
 	call("Emulation.setTouchEmulationEnabled", params{"enabled": screen.Mobile})
+	// Chrome checks a time zone's name only while no other is set.
+	call("Emulation.setTimezoneOverride", params{"timezoneId": ""})
 	call("Emulation.setTimezoneOverride", params{"timezoneId": o.Timezone})
 	call("Emulation.setLocaleOverride", params{"locale": o.Locale})
 	call("Emulation.setUserAgentOverride", params{"userAgent": screen.UserAgent, "acceptLanguage": o.Locale})
