@@ -63,6 +63,11 @@ func Unescaped(raw string) string {
 	if !strings.Contains(raw, `\u`) {
 		return raw
 	}
+	return EachString(raw, func(text string, _ bool) string { return text })
+}
+
+// EachString rewrites the strings of a JSON text.
+func EachString(raw string, change func(text string, isKey bool) string) string {
 	var out strings.Builder
 	for {
 		start := strings.IndexByte(raw, '"')
@@ -70,7 +75,8 @@ func Unescaped(raw string) string {
 			return out.String() + raw
 		}
 		text := gjson.Parse(raw[start:])
-		out.WriteString(raw[:start] + Quote(text.Str))
-		raw = raw[start+len(text.Raw):]
+		rest := raw[start+len(text.Raw):]
+		out.WriteString(raw[:start] + Quote(change(text.Str, strings.HasPrefix(rest, ":"))))
+		raw = rest
 	}
 }

@@ -12,6 +12,7 @@ import { isStill, landmarksOf, markShown } from "./identity.js";
 import { ask, boxes, hasContent, pageFacts, viewport } from "./inspect.js";
 import { encode, lineFor } from "./items.js";
 import { countClosedRoots, introduce } from "./listeners.js";
+import { loginFields, submitFor } from "./login.js";
 import { forgetLabels } from "./names.js";
 import { findOption, listState, selectNative, showsChoice, standIn } from "./options.js";
 import { grid, highlight, showBadge } from "./overlay.js";
@@ -50,6 +51,7 @@ const operations = {
   introduce,
   keyboardTarget,
   listState,
+  loginFields,
   markShown,
   nextFrame,
   outOfFrame,
@@ -67,10 +69,12 @@ const operations = {
   snapshot,
   standIn,
   storage,
+  submitFor,
   viewport,
   vitals,
   watch,
   describe: (_, el) => ({ line: lineFor(el), usable: isUsable(el), ...landmarksOf(el) }),
+  origin: () => window.origin,
   handoff,
   highlight,
   frameOf: (_, el) => frameOf(el),

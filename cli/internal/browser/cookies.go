@@ -3,77 +3,78 @@ package browser
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
 
+	"chrome-use/cli/internal/login"
 	"chrome-use/internal/fault"
 )
 
-// Cookie is one cookie, in the protocol's own terms.
-type Cookie struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	// URL stands in for Domain in a cookie to set for one host alone.
-	URL    string `json:"url,omitempty"`
-	Domain string `json:"domain,omitempty"`
-	Path   string `json:"path,omitempty"`
-	// Expires is in Unix seconds; 0 or -1 is the end of the browser's session.
-	Expires      float64         `json:"expires,omitempty"`
-	HTTPOnly     bool            `json:"httpOnly"`
-	Secure       bool            `json:"secure"`
-	SameSite     string          `json:"sameSite,omitempty"`
-	PartitionKey json.RawMessage `json:"partitionKey,omitempty"`
-}
-
-// For reports whether the cookie is sent to a host.
-func (c Cookie) For(host string) bool {
-	return c.Domain == host || strings.HasPrefix(c.Domain, ".") && strings.HasSuffix("."+host, c.Domain)
-}
-
 // Host is the site that the tab is on.
 func (t *Tab) Host() (string, error) {
-	u, err := url.Parse(t.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", fault.New(fault.PageRestricted, "%s is on %s, which is not a site", t.ID, t.URL).Try("open the site first: chrome-use open URL")
+	if host := login.HostOf(t.URL); host != "" {
+		return host, nil
 	}
-	if strings.Contains(u.Hostname(), ":") {
-		return "[" + u.Hostname() + "]", nil
-	}
-	return u.Hostname(), nil
+	return "", fault.New(fault.PageRestricted, "%s is on %s, which is not a site", t.ID, t.URL).Try("open the site first: chrome-use open URL")
 }
 
 // AllCookies returns every cookie of the tab's profile.
-func (t *Tab) AllCookies(ctx context.Context) ([]Cookie, error) {
-	var reply struct{ Cookies []Cookie }
+func (t *Tab) AllCookies(ctx context.Context) ([]login.Cookie, error) {
+	var reply struct{ Cookies []login.Cookie }
 	// Storage.getCookies would answer for the default profile, whichever tab asked.
 	err := t.send("Network.getAllCookies", nil).Decode(ctx, &reply)
-	slices.SortFunc(reply.Cookies, func(a, b Cookie) int {
+	slices.SortFunc(reply.Cookies, func(a, b login.Cookie) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Domain, b.Domain), cmp.Compare(a.Path, b.Path))
 	})
 	return reply.Cookies, err
 }
 
 // Cookies returns those of the tab's site, for all its paths.
-func (t *Tab) Cookies(ctx context.Context) ([]Cookie, error) {
+func (t *Tab) Cookies(ctx context.Context) ([]login.Cookie, error) {
 	host, err := t.Host()
 	if err != nil {
 		return nil, err
 	}
 	all, err := t.AllCookies(ctx)
-	return slices.DeleteFunc(all, func(c Cookie) bool { return !c.For(host) }), err
+	return slices.DeleteFunc(all, func(c login.Cookie) bool { return !c.For(host) }), err
 }
 
-// SetCookie stores a cookie, and fails unless Chrome kept it. No error holds its value.
-func (t *Tab) SetCookie(ctx context.Context, c Cookie) error {
+// SetCookies stores cookies, and fails unless Chrome kept each. No error holds a value.
+func (t *Tab) SetCookies(ctx context.Context, cookies []login.Cookie) error {
+	for _, c := range cookies {
+		if !t.driver.mayHave(c) {
+			return t.driver.domains().Check("https://" + c.Host())
+		}
+	}
 	t.driver.acted = true
-	reply, err := t.Call(ctx, "Network.setCookie", c)
-	if isChromeRefusal(err) || err == nil && !reply.Get("success").Bool() {
-		return fault.New(fault.ValueRejected, "Chrome refused the cookie %q", c.Name).
-			Try("a value cannot hold ; or a newline, a name cannot hold =, and SameSite=None and __Secure- names need --secure")
+	_, err := t.Call(ctx, "Network.setCookies", params{"cookies": append([]login.Cookie{}, cookies...)})
+	if isChromeRefusal(err) {
+		return fault.New(fault.ValueRejected, "Chrome refused a cookie, and none was set").Try("check each one's domain and path")
+	} else if err != nil {
+		return err
+	}
+	now, err := t.AllCookies(ctx)
+	kept := map[[4]string]bool{}
+	for _, c := range now {
+		kept[[4]string{c.Name, c.Host(), c.Path, c.Value}] = true
+	}
+	// Of two with one name, the later wins.
+	seen := map[[3]string]bool{}
+	for _, c := range slices.Backward(cookies) {
+		place := [3]string{c.Name, c.Host(), c.Path}
+		if err == nil && !seen[place] && !c.Expired() && !kept[[4]string{c.Name, c.Host(), c.Path, strings.TrimSpace(c.Value)}] {
+			err = fault.New(fault.ValueRejected, "Chrome did not keep the cookie %.60q of %s; any others were set", c.Name, c.Host()).
+				Try("a secure cookie of that name may be in the way, or the person blocks that site's cookies")
+		}
+		seen[place] = true
 	}
 	return err
+}
+
+// mayHave reports whether a cookie is sent to one of the allowed domains.
+func (d *Driver) mayHave(c login.Cookie) bool {
+	domains := d.domains()
+	return domains.AllowsHost(c.Host()) || slices.ContainsFunc(domains, func(entry string) bool { return c.For(strings.TrimPrefix(entry, "*.")) })
 }
 
 // ClearCookies deletes those of the tab's site and no others, and counts them.

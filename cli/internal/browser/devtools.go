@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -75,12 +77,22 @@ func (t *Tab) Vitals(ctx context.Context) (v Vitals, err error) {
 
 // Raw sends a caller's own method to the active tab or to the browser.
 func (d *Driver) Raw(ctx context.Context, method string, p json.RawMessage, toBrowser bool) (json.RawMessage, error) {
+	domains, err := d.AllowedDomains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if area, _, _ := strings.Cut(method, "."); domains != nil && (toBrowser || slices.Contains([]string{"Fetch", "Network", "Storage", "DOMStorage", "IndexedDB"}, area) || strings.HasSuffix(method, "Cookie")) {
+		return nil, fault.New(fault.DomainNotAllowed, "%s could reach past the allowed domains. Nothing was sent.", method).Try("use the network, cookies and tab commands")
+	}
 	call := d.Call
 	if !toBrowser {
 		t, err := d.AnyTab(ctx)
 		if err == nil && isBrowserPage(t.URL) {
 			err = restricted(t.URL)
-		} else if err == nil && t.obstacle() == nil {
+		} else if err == nil {
+			err = domains.Check(t.URL)
+		}
+		if err == nil && t.obstacle() == nil {
 			err = t.prepare(ctx)
 		}
 		if err != nil {

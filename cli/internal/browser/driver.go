@@ -39,6 +39,8 @@ type Options struct {
 	Domains policy.Domains
 	// InitScripts are added to the session's.
 	InitScripts []string
+	// Restore keeps the session's cookies and storage from one run of a launched browser to the next.
+	Restore bool
 }
 
 // Driver is one command's hold on a session and its browser. It takes each only when first needed.
@@ -53,7 +55,14 @@ type Driver struct {
 	parting []*cdp.Request
 	// acted is set once something has been sent that must not be sent twice.
 	acted bool
-	trail Trail
+	// quit is set once a launched browser has been closed.
+	quit bool
+	// restoring is set while --restore loads a login.
+	restoring bool
+	trail     Trail
+	// reached is set once Chrome has been asked anything, and origin is where the active tab last was.
+	reached bool
+	origin  string
 	// action is the command that the badge names.
 	action badge
 
@@ -133,11 +142,14 @@ func (d *Driver) Connect(ctx context.Context, askAgain bool) (*connect.Link, err
 		_ = link.Close()
 		return nil, err
 	}
-	d.link = link
+	d.link, d.reached = link, true
 	if d.Endpoint != (state.Endpoint{}) {
 		s.Browser = new(d.Endpoint)
 	}
-	s.Overrides.Domains = d.domains()
+	// A list that shares no host with the session's fails this command, and leaves the session usable.
+	if both := d.domains(); len(both) > 0 {
+		s.Overrides.Domains = both
+	}
 	for _, source := range d.InitScripts {
 		if !slices.Contains(s.Overrides.InitScripts, source) {
 			s.Overrides.InitScripts = append(s.Overrides.InitScripts, source)
@@ -212,6 +224,9 @@ func (d *Driver) Finish(err error) error {
 		tab.stopListening()
 		tab.LastURL = tab.URL
 		d.noteSite(tab.URL)
+		if d.state.Active[tab.Browser] == target {
+			d.origin = traffic.Origin(tab.URL)
+		}
 		delete(d.tabs, target)
 	}
 	err = d.explain(err)
@@ -224,9 +239,15 @@ func (d *Driver) Finish(err error) error {
 			err = failure
 		}
 	}
-	d.acted = false
+	// The next command of a batch connects afresh if this connection has ended.
+	if d.acted = false; d.link != nil && (d.quit || fault.Is(err, fault.ConnectionLost, fault.OutcomeUnknown, fault.ChromeUnreachable)) {
+		d.Close()
+	}
 	return err
 }
+
+// Reached reports whether output may hold a page's text, and the origin of the active tab.
+func (d *Driver) Reached() (origin string, reached bool) { return d.origin, d.reached }
 
 // noteSite remembers the last few hundred origins that the session has been at.
 func (d *Driver) noteSite(url string) {
@@ -262,7 +283,7 @@ func (d *Driver) Close() {
 	if d.unlock != nil {
 		d.unlock()
 	}
-	d.link, d.state, d.unlock, d.browser = nil, nil, nil, nil
+	d.link, d.state, d.unlock, d.browser, d.quit = nil, nil, nil, nil, false
 }
 
 // pause waits for a time, or until ctx ends.

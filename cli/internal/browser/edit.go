@@ -42,6 +42,16 @@ func (e *Element) read(ctx context.Context) (r reading, err error) {
 	return r, err
 }
 
+// IsSecret reports whether the element is, or labels, a field for a password or a card number.
+func (e *Element) IsSecret(ctx context.Context) bool {
+	field, err := e.field(ctx, "text", "")
+	if err != nil {
+		return true
+	}
+	now, err := field.read(ctx)
+	return err != nil || now.Secret
+}
+
 // field returns the control of a kind that the element is, labels or wraps.
 func (e *Element) field(ctx context.Context, kind, otherwise string) (*Element, error) {
 	field, err := e.related(ctx, "field", params{"kind": kind})

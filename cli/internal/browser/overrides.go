@@ -78,6 +78,9 @@ func (d *Driver) Override(ctx context.Context, change func(o *state.Overrides, u
 
 // override puts the session's overrides in force, unless they are.
 func (t *Tab) override(ctx context.Context) error {
+	if err := t.restore(ctx); err != nil {
+		return err
+	}
 	o := t.driver.state.Overrides
 	if t.Gate != "" && !t.driver.isLive(ctx, t.Gate) {
 		t.driver.Notice("the helper that answers for routes, headers and frames had ended, and was started again")

@@ -2,12 +2,16 @@ package browser
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"chrome-use/cli/internal/state"
+	"chrome-use/internal/fault"
 	"chrome-use/refs"
 )
 
@@ -238,4 +242,30 @@ func (t *Tab) Article(ctx context.Context, urls bool) (html string, err error) {
 		err = f.run(ctx, operation{Op: "article", Args: params{"urls": urls}, slow: true}, &html)
 	}
 	return html, err
+}
+
+// Fingerprint differs if the session is on another tab or document, or if a snapshot would show anything else.
+func (d *Driver) Fingerprint(ctx context.Context) (string, error) {
+	t, err := d.AnyTab(ctx)
+	if fault.Is(err, fault.NoTab, fault.TabGone, fault.ChromeRestarted) {
+		return "no tab", nil
+	} else if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	_, _ = fmt.Fprintln(sum, t.Target, t.URL, t.Frame, t.openDialog())
+	// A page that cannot be read can still be left, or have its dialog answered.
+	if _, err := d.Tab(ctx); err == nil {
+		s, err := t.main().snapshot(ctx, Walk{Whole: true, URLs: true}, nil)
+		if err != nil {
+			return "", err
+		}
+		_, _ = fmt.Fprintln(sum, s.document)
+		for _, n := range s.Nodes {
+			if n.Role != "timer" {
+				_, _ = fmt.Fprintln(sum, n)
+			}
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
 }

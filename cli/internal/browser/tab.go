@@ -62,7 +62,7 @@ var activity = slices.Concat(conditions, []string{
 	"Page.frame*", "Page.navigatedWithinDocument", "Page.loadEventFired", "Page.windowOpen",
 	"Page.downloadWillBegin", "Page.fileChooserOpened", "Input.dragIntercepted", "Runtime.bindingCalled", "Runtime.exceptionThrown",
 	"Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed", "Inspector.detached",
-	"Target.attachedToTarget",
+	"Target.attachedToTarget", "Fetch.requestPaused",
 })
 
 // follow adds a CDP session's events to the journal from now on.

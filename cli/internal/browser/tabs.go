@@ -341,6 +341,7 @@ func (d *Driver) End(ctx context.Context) (ended Ended, err error) {
 		s.Reset()
 		return ended, nil
 	}
+	d.keepWholeLogin(ctx)
 	list, err := d.Tabs(ctx)
 	others := false
 	for _, info := range list {
@@ -363,6 +364,7 @@ func (d *Driver) End(ctx context.Context) (ended Ended, err error) {
 	s.Reset()
 	if browser.Launch && !others {
 		ended.Quit, err = browser.Stop(ctx)
+		d.quit = true
 	}
 	return ended, err
 }

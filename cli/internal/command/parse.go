@@ -10,6 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
@@ -27,6 +28,19 @@ type Invocation struct {
 // Run runs the command.
 func (inv Invocation) Run(ctx context.Context, env *Env) (Output, error) {
 	return inv.Command.run(ctx, env, inv.input.Interface())
+}
+
+// Needs lists what it can do: its command's category, and any that its input adds.
+func (inv Invocation) Needs() []policy.Category {
+	needs := []policy.Category{inv.Command.Category}
+	if in, ok := inv.input.Interface().(interface{ Needs() []policy.Category }); ok {
+		needs = append(needs, in.Needs()...)
+	}
+	// A page that the caller writes out can run any script.
+	if url, _ := inv.Named()["url"].(string); strings.HasPrefix(strings.ToLower(strings.TrimSpace(url)), "data:") {
+		needs = append(needs, policy.Eval)
+	}
+	return needs
 }
 
 // Argv is a command line that means the same, without the global flags. show decides what is printed of each value.

@@ -83,14 +83,3 @@ func FuzzParse(f *testing.F) {
 	f.Add("get|text|a|--tag|--|-n=4|--|--x")
 	f.Fuzz(func(t *testing.T, line string) { survives(t, strings.Split(line, "|")) })
 }
-
-func TestReadText(t *testing.T) {
-	for _, saved := range []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00"} {
-		if got, err := ReadText("x", strings.NewReader(saved)); got != "é" {
-			t.Errorf("%q: got %q, %v", saved, got, err)
-		}
-	}
-	if _, err := ReadText("x", strings.NewReader("\xe9")); !fault.Is(err, fault.Usage) {
-		t.Errorf("Latin-1: %v", err)
-	}
-}

@@ -7,6 +7,7 @@ import (
 	"chrome-use/cdp"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/connect"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/release"
@@ -15,19 +16,19 @@ import (
 func connectionCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "status", Category: command.Local, Unlogged: true, Summary: "show the state of the connection; it answers at once and never causes a prompt",
+			Name: "status", Category: policy.Local, Unlogged: true, Summary: "show the state of the connection; it answers at once and never causes a prompt",
 			Examples: []string{"status", "status --json"},
 		}, status),
 		command.New(command.Spec{
-			Name: "connect", Category: command.Local, Summary: "connect now, and ask the person again if they pressed Deny",
+			Name: "connect", Category: policy.Local, Summary: "connect now, and ask the person again if they pressed Deny",
 			Details:  "With a port or a URL, it is the same as --cdp, and holds for the session.",
 			Examples: []string{"connect", "connect 9222"},
 		}, connectNow),
 		command.New(command.Spec{
-			Name: "proxy stop", Category: command.Local, Hidden: true, Summary: "end the approved connection for every session; the next command asks the person again",
+			Name: "proxy stop", Category: policy.Local, Hidden: true, Summary: "end the approved connection for every session; the next command asks the person again",
 			Examples: []string{"proxy stop --force"},
 		}, stopProxy),
-		command.New(command.Spec{Name: "version", Category: command.Local, Summary: "print the version", Examples: []string{"version"}},
+		command.New(command.Spec{Name: "version", Category: policy.Local, Summary: "print the version", Examples: []string{"version"}},
 			func(context.Context, *command.Env, none) (fact, error) { return fact{"version", release.Version}, nil }),
 	}
 }

@@ -8,17 +8,18 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/traffic"
 )
 
 func consoleCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "console", Category: command.Read, Summary: "list the console of the page and its frames, with the browser's own messages",
+			Name: "console", Category: policy.Read, Summary: "list the console of the page and its frames, with the browser's own messages",
 			Details: "Repeats are folded. A nested object is printed as it is now.", Examples: []string{"console", "console --level warning", "console --clear"},
 		}, console),
 		command.New(command.Spec{
-			Name: "errors", Category: command.Read, Summary: "list the exceptions, logged errors, CORS and CSP refusals, and failed requests with the start of their bodies",
+			Name: "errors", Category: policy.Read, Summary: "list the exceptions, logged errors, CORS and CSP refusals, and failed requests with the start of their bodies",
 			Examples: []string{"errors", "errors --all"},
 		}, func(ctx context.Context, env *command.Env, in pastInput) (messageList, error) {
 			return console(ctx, env, consoleInput{pastInput: in, Level: "error"})

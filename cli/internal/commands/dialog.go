@@ -5,20 +5,21 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 )
 
 func dialogCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "dialog status", Aliases: []string{"dialog"}, Category: command.Read, Summary: "show the open confirm or prompt, if there is one", Examples: []string{"dialog status"},
+			Name: "dialog status", Aliases: []string{"dialog"}, Category: policy.Read, Summary: "show the open confirm or prompt, if there is one", Examples: []string{"dialog status"},
 		}, dialogStatus),
 		command.New(command.Spec{
-			Name: "dialog accept", Category: command.Click, Summary: "press OK in the dialog, with a text for a prompt", Examples: []string{"dialog accept", "dialog accept 'New name'"},
+			Name: "dialog accept", Category: policy.Click, Summary: "press OK in the dialog, with a text for a prompt", Examples: []string{"dialog accept", "dialog accept 'New name'"},
 		}, func(ctx context.Context, env *command.Env, in acceptInput) (browser.Report, error) {
 			return answer(ctx, env, true, in.Text)
 		}),
 		command.New(command.Spec{
-			Name: "dialog dismiss", Category: command.Scroll, Summary: "press Cancel in the dialog", Examples: []string{"dialog dismiss"},
+			Name: "dialog dismiss", Category: policy.Scroll, Summary: "press Cancel in the dialog", Examples: []string{"dialog dismiss"},
 		}, func(ctx context.Context, env *command.Env, _ none) (browser.Report, error) {
 			return answer(ctx, env, false, nil)
 		}),

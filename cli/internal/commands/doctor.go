@@ -17,6 +17,7 @@ import (
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/connect"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/release"
@@ -28,7 +29,7 @@ const oldestChrome = 144
 func doctorCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "doctor", Category: command.Local, Summary: "check the programs, folders, Chrome, proxy and state; it never causes a prompt",
+			Name: "doctor", Category: policy.Local, Summary: "check the programs, folders, Chrome, proxy and state; it never causes a prompt",
 			Details: "It exits 1 if a check fails.", Examples: []string{"doctor", "doctor --fix"},
 		}, doctor),
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
+	"chrome-use/cli/internal/userfile"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/printable"
 )
@@ -16,7 +18,7 @@ import (
 func evalCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "eval", Category: command.Eval,
+			Name: "eval", Category: policy.Eval,
 			Summary:  "run JavaScript in the page, and print the last expression as JSON",
 			Details:  "Top-level await works, and a promise is awaited. A script that runs past the deadline is stopped.",
 			Examples: []string{"eval document.title", `eval 'await (await fetch("/api/me")).json()'`, "eval --stdin", "eval -b MSsx"},
@@ -51,7 +53,7 @@ func eval(ctx context.Context, env *command.Env, in evalInput) (out evalOutput, 
 		source, err = env.ReadStdin()
 	}
 	if err == nil && in.Base64 {
-		if source, err = command.ReadText("the script", base64.NewDecoder(base64.StdEncoding, strings.NewReader(source))); err != nil {
+		if source, err = userfile.Text("the script", base64.NewDecoder(base64.StdEncoding, strings.NewReader(source))); err != nil {
 			err = fault.New(fault.Usage, "the script is not text in base64: %v", err).Try("leave out -b, or use --stdin")
 		}
 	}

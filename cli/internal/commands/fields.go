@@ -6,30 +6,31 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func fieldCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "fill", Category: command.Fill,
+			Name: "fill", Category: policy.Fill,
 			Summary:  "replace the content of a field or an editor, and confirm that it was kept",
 			Details:  "A value that the page only reformats succeeds and is shown. Dates take the form 2027-03-04.",
 			Examples: []string{"fill @e1 ana@example.com", "fill '#search' ''", "fill @e2 --stdin"},
 		}, enter((*browser.Element).Fill)),
 		command.New(command.Spec{
-			Name: "type", Category: command.Fill,
+			Name: "type", Category: policy.Fill,
 			Summary:  "add text to a field with real key presses, and confirm that it was kept",
 			Examples: []string{"type @e1 'new york'"},
 		}, enter((*browser.Element).Type)),
 		command.OnTab(command.Spec{
-			Name: "select", Category: command.Fill,
+			Name: "select", Category: policy.Fill,
 			Summary:  "choose options of a select, combobox or listbox, by label or value",
 			Examples: []string{"select @e4 Portugal", "select '#tags' red green"},
 		}, choose),
-		command.OnTab(command.Spec{Name: "check", Category: command.Fill, Summary: "tick a box, radio or switch, and confirm that it stayed ticked", Examples: []string{"check @e5"}}, setChecked(true)),
-		command.OnTab(command.Spec{Name: "uncheck", Category: command.Fill, Summary: "untick a box or switch", Examples: []string{"uncheck @e5"}}, setChecked(false)),
-		command.OnTab(command.Spec{Name: "focus", Category: command.Scroll, Summary: "give an element the keyboard", Examples: []string{"focus @e1"}}, focus),
+		command.OnTab(command.Spec{Name: "check", Category: policy.Fill, Summary: "tick a box, radio or switch, and confirm that it stayed ticked", Examples: []string{"check @e5"}}, setChecked(true)),
+		command.OnTab(command.Spec{Name: "uncheck", Category: policy.Fill, Summary: "untick a box or switch", Examples: []string{"uncheck @e5"}}, setChecked(false)),
+		command.OnTab(command.Spec{Name: "focus", Category: policy.Scroll, Summary: "give an element the keyboard", Examples: []string{"focus @e1"}}, focus),
 	}
 }
 

@@ -7,18 +7,19 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func fileCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "upload", Category: command.Upload,
+			Name: "upload", Category: policy.Upload,
 			Summary:  "give files to a file input, even a hidden one, or to the button that opens a chooser",
 			Examples: []string{"upload @e6 ./cv.pdf", "upload 'input[type=file]' a.png b.png"},
 		}, upload),
 		command.New(command.Spec{
-			Name: "download", Category: command.Download,
+			Name: "download", Category: policy.Download,
 			Summary:  "click an element and save the file that it downloads",
 			Examples: []string{"download @e8 ./report.csv"},
 		}, download),

@@ -11,12 +11,13 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func getCommands() []*command.Command {
 	spec := func(name, summary string, examples ...string) command.Spec {
-		return command.Spec{Name: name, Summary: summary, Examples: examples, Category: command.Read}
+		return command.Spec{Name: name, Summary: summary, Examples: examples, Category: policy.Read}
 	}
 	return []*command.Command{
 		command.OnTab(spec("get text", "the text that an element shows", "get text h1", "get text @e3"), ask[string]("text")),

@@ -10,6 +10,7 @@ import (
 
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/history"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/printable"
 	"chrome-use/internal/release"
@@ -18,15 +19,15 @@ import (
 func historyCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "history", Category: command.Local, Unlogged: true, Summary: "list the session's last commands and their outcomes",
+			Name: "history", Category: policy.Local, Unlogged: true, Summary: "list the session's last commands and their outcomes",
 			Details: "Passwords, cookie values, scripts and text from --stdin are never in it.", Examples: []string{"history -n 50", "history --all"},
 		}, showHistory),
 		command.New(command.Spec{
-			Name: "watch", Category: command.Local, Unlogged: true, Open: true, Summary: "print every session's commands as they run, until interrupted or --timeout",
+			Name: "watch", Category: policy.Local, Unlogged: true, Open: true, Summary: "print every session's commands as they run, until interrupted or --timeout",
 			Examples: []string{"watch", "watch --session docs"},
 		}, watch),
 		command.New(command.Spec{
-			Name: "report", Category: command.Local, Unlogged: true, Summary: "count the failures by command and code, with no page content, for a bug report",
+			Name: "report", Category: policy.Local, Unlogged: true, Summary: "count the failures by command and code, with no page content, for a bug report",
 			Details: "Nothing is uploaded.", Examples: []string{"report"},
 		}, reportFailures),
 	}

@@ -8,30 +8,31 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func inspectCommands() []*command.Command {
 	return []*command.Command{
-		command.OnTab(command.Spec{Name: "measure", Category: command.Read, Summary: "print an element's box and its key styles", Examples: []string{"measure @e3"}}, measure),
+		command.OnTab(command.Spec{Name: "measure", Category: policy.Read, Summary: "print an element's box and its key styles", Examples: []string{"measure @e3"}}, measure),
 		command.OnTab(command.Spec{
-			Name: "grid", Category: command.Read, Summary: "switch a grid over the page on or off; screenshots show it", Examples: []string{"grid", "grid --size 4"},
+			Name: "grid", Category: policy.Read, Summary: "switch a grid over the page on or off; screenshots show it", Examples: []string{"grid", "grid --size 4"},
 		}, func(ctx context.Context, tab *browser.Tab, in gridInput) (said, error) {
 			on, err := tab.Grid(ctx, in.Size)
 			return said{map[bool]string{true: "grid on", false: "grid off"}[on]}, err
 		}),
-		command.OnTab(command.Spec{Name: "vitals", Category: command.Read, Summary: "print the page's LCP, CLS, INP, FCP and TTFB so far", Examples: []string{"vitals"}},
+		command.OnTab(command.Spec{Name: "vitals", Category: policy.Read, Summary: "print the page's LCP, CLS, INP, FCP and TTFB so far", Examples: []string{"vitals"}},
 			func(ctx context.Context, tab *browser.Tab, _ none) (vitals, error) {
 				v, err := tab.Vitals(ctx)
 				return vitals(v), err
 			}),
 		command.OnTab(command.Spec{
-			Name: "pushstate", Category: command.Navigate, Summary: "move a single-page app to another of its URLs, with no load", Examples: []string{"pushstate /settings"},
+			Name: "pushstate", Category: policy.Navigate, Summary: "move a single-page app to another of its URLs, with no load", Examples: []string{"pushstate /settings"},
 		}, func(ctx context.Context, tab *browser.Tab, in urlInput) (browser.Report, error) {
 			return tab.Observe(ctx, func() error { return tab.PushState(ctx, in.URL) })
 		}),
 		command.New(command.Spec{
-			Name: "cdp", Category: command.Eval, Summary: "send a raw DevTools call over the approved connection, and print its result",
+			Name: "cdp", Category: policy.Eval, Summary: "send a raw DevTools call over the approved connection, and print its result",
 			Details:  "It goes to the active tab, or for Browser, Target and SystemInfo methods to the browser.",
 			Examples: []string{"cdp Page.getLayoutMetrics", `cdp Emulation.setCPUThrottlingRate '{"rate":4}'`, "cdp Browser.getVersion"},
 		}, rawCall),

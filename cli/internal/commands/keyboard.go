@@ -5,23 +5,24 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 )
 
 func keyboardCommands() []*command.Command {
 	return []*command.Command{
 		command.OnTab(command.Spec{
-			Name: "press", Aliases: []string{"key"}, Category: command.Fill,
+			Name: "press", Aliases: []string{"key"}, Category: policy.Fill,
 			Summary:  "press a key or a chord where the focus is",
 			Details:  "ControlOrMeta is Command on macOS and Control elsewhere.",
 			Examples: []string{"press Enter", "press Shift+Tab", "press ControlOrMeta+a"},
 		}, press),
-		command.OnTab(command.Spec{Name: "keydown", Category: command.Fill, Summary: "hold a key down, until keyup", Examples: []string{"keydown Shift"}}, hold(true)),
-		command.OnTab(command.Spec{Name: "keyup", Category: command.Fill, Summary: "release a key", Examples: []string{"keyup Shift"}}, hold(false)),
+		command.OnTab(command.Spec{Name: "keydown", Category: policy.Fill, Summary: "hold a key down, until keyup", Examples: []string{"keydown Shift"}}, hold(true)),
+		command.OnTab(command.Spec{Name: "keyup", Category: policy.Fill, Summary: "release a key", Examples: []string{"keyup Shift"}}, hold(false)),
 		command.New(command.Spec{
-			Name: "keyboard type", Category: command.Fill, Summary: "type with real key presses where the focus is", Examples: []string{"keyboard type hello"},
+			Name: "keyboard type", Category: policy.Fill, Summary: "type with real key presses where the focus is", Examples: []string{"keyboard type hello"},
 		}, typeAtFocus(false)),
 		command.New(command.Spec{
-			Name: "keyboard inserttext", Category: command.Fill, Summary: "insert text where the focus is, with no key events", Examples: []string{"keyboard inserttext hello"},
+			Name: "keyboard inserttext", Category: policy.Fill, Summary: "insert text where the focus is, with no key events", Examples: []string{"keyboard inserttext hello"},
 		}, typeAtFocus(true)),
 	}
 }

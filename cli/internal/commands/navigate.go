@@ -11,6 +11,7 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
@@ -30,15 +31,15 @@ func navigateCommands() []*command.Command {
 	}
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "open", Aliases: []string{"goto", "navigate"}, Category: command.Navigate,
+			Name: "open", Aliases: []string{"goto", "navigate"}, Category: policy.Navigate,
 			Summary:  "load a URL in the session's tab, which is made in the background if there is none",
 			Details:  "A bare host gets https, and localhost or a private IP address gets http. It prints the title, the final URL and any HTTP error status.",
 			Examples: []string{"open example.com", "open localhost:3000/login --wait-until networkidle"},
 		}, open),
-		command.New(command.Spec{Name: "back", Category: command.Navigate, Summary: "go back one page", Examples: []string{"back"}}, step(-1)),
-		command.New(command.Spec{Name: "forward", Category: command.Navigate, Summary: "go forward one page", Examples: []string{"forward"}}, step(1)),
+		command.New(command.Spec{Name: "back", Category: policy.Navigate, Summary: "go back one page", Examples: []string{"back"}}, step(-1)),
+		command.New(command.Spec{Name: "forward", Category: policy.Navigate, Summary: "go forward one page", Examples: []string{"forward"}}, step(1)),
 		command.New(command.Spec{
-			Name: "reload", Category: command.Navigate, Summary: "load the page again, even one that has crashed or is stuck", Examples: []string{"reload"},
+			Name: "reload", Category: policy.Navigate, Summary: "load the page again, even one that has crashed or is stuck", Examples: []string{"reload"},
 		}, step(0)),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/secret"
 	"chrome-use/cli/internal/state"
 	"chrome-use/cli/internal/traffic"
@@ -22,19 +23,19 @@ import (
 func networkCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "network requests", Category: command.Read, Summary: "list the requests of the page and its frames: id, status, method, URL, type, time and size",
+			Name: "network requests", Category: policy.Read, Summary: "list the requests of the page and its frames: id, status, method, URL, type, time and size",
 			Examples: []string{"network requests", "network requests --status 4xx,5xx,failed", "network requests --filter /api/ --method POST --type xhr,fetch"},
 		}, listRequests),
 		command.New(command.Spec{
-			Name: "network request", Category: command.Read, Summary: "show one request, with its headers, timing and both bodies", Examples: []string{"network request 41"},
+			Name: "network request", Category: policy.Read, Summary: "show one request, with its headers, timing and both bodies", Examples: []string{"network request 41"},
 		}, showRequest),
 		command.New(command.Spec{
-			Name: "network route", Category: command.Network, Summary: "fail or answer the requests that match a glob, in the session's tabs",
+			Name: "network route", Category: policy.Network, Summary: "fail or answer the requests that match a glob, in the session's tabs",
 			Details:  "The newest route that matches wins. A body that is JSON is sent as JSON.",
 			Examples: []string{"network route '**/*.png' --abort", `network route '**/api/user' --body '{"name":"Ana"}'`, "network route /api/save --status 500"},
 		}, route),
 		command.New(command.Spec{
-			Name: "network unroute", Category: command.Network, Summary: "remove a route, or all of them", Examples: []string{"network unroute", "network unroute /api/save"},
+			Name: "network unroute", Category: policy.Network, Summary: "remove a route, or all of them", Examples: []string{"network unroute", "network unroute /api/save"},
 		}, unroute),
 	}
 }

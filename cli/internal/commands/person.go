@@ -7,6 +7,7 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
@@ -16,16 +17,16 @@ const handoffWait = 10 * time.Minute
 func personCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "note", Category: command.Local, Summary: "tell the person, in the tab's badge, why you are doing this; with no text, stop",
+			Name: "note", Category: policy.Local, Summary: "tell the person, in the tab's badge, why you are doing this; with no text, stop",
 			Examples: []string{"note 'Looking for the March invoice'"},
 		}, note),
 		command.New(command.Spec{
-			Name: "badge", Category: command.Local, Summary: "switch the badge that names each action on or off for this session",
+			Name: "badge", Category: policy.Local, Summary: "switch the badge that names each action on or off for this session",
 			Details: "CHROME_USE_BADGE=off does so for every session.", Examples: []string{"badge off"},
 		}, switchBadge),
-		command.OnTab(command.Spec{Name: "highlight", Category: command.Read, Summary: "outline an element for five seconds", Examples: []string{"highlight @e3"}}, highlight),
+		command.OnTab(command.Spec{Name: "highlight", Category: policy.Read, Summary: "outline an element for five seconds", Examples: []string{"highlight @e3"}}, highlight),
 		command.New(command.Spec{
-			Name: "handoff", Category: command.Read, Open: true,
+			Name: "handoff", Category: policy.Read, Open: true,
 			Summary:  "raise the tab, show a message, and wait until the person presses Done",
 			Details:  "For two-factor prompts and CAPTCHAs. It waits ten minutes, or for --timeout.",
 			Examples: []string{"handoff 'Please enter the code from your phone'"},

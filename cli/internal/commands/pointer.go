@@ -6,36 +6,37 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 )
 
 func pointerCommands() []*command.Command {
 	return []*command.Command{
 		command.OnTab(command.Spec{
-			Name: "click", Category: command.Click,
+			Name: "click", Category: policy.Click,
 			Summary:  "click an element, and report what changed",
 			Details:  "It fails, and clicks nothing, if the selector has several matches or the element is hidden, disabled or covered.",
 			Examples: []string{"click @e3", "click 'text=Sign in'", "click @e7 --new-tab", "click @e3 --button right", "click '#consent' --if-present"},
 		}, click),
-		command.OnTab(command.Spec{Name: "dblclick", Category: command.Click, Summary: "double-click an element", Examples: []string{"dblclick @e3"}}, dblclick),
-		command.OnTab(command.Spec{Name: "hover", Category: command.Scroll, Summary: "rest the pointer on an element", Examples: []string{"hover @e3"}}, hover),
+		command.OnTab(command.Spec{Name: "dblclick", Category: policy.Click, Summary: "double-click an element", Examples: []string{"dblclick @e3"}}, dblclick),
+		command.OnTab(command.Spec{Name: "hover", Category: policy.Scroll, Summary: "rest the pointer on an element", Examples: []string{"hover @e3"}}, hover),
 		command.OnTab(command.Spec{
-			Name: "drag", Category: command.Click, Summary: "drag one element onto another, by HTML5 or pointer events", Examples: []string{"drag @e3 @e9"},
+			Name: "drag", Category: policy.Click, Summary: "drag one element onto another, by HTML5 or pointer events", Examples: []string{"drag @e3 @e9"},
 		}, drag),
 		command.OnTab(command.Spec{
-			Name: "scroll", Category: command.Scroll, Summary: "scroll the page or its main pane, and print the position",
+			Name: "scroll", Category: policy.Scroll, Summary: "scroll the page or its main pane, and print the position",
 			Examples: []string{"scroll down", "scroll up 800", "scroll right 200 -s @e4"},
 		}, scroll),
 		command.OnTab(command.Spec{
-			Name: "scrollintoview", Aliases: []string{"scrollinto"}, Category: command.Scroll, Summary: "bring an element into the viewport",
+			Name: "scrollintoview", Aliases: []string{"scrollinto"}, Category: policy.Scroll, Summary: "bring an element into the viewport",
 			Examples: []string{"scrollintoview @e40"},
 		}, scrollIntoView),
 		command.OnTab(command.Spec{
-			Name: "mouse move", Category: command.Scroll, Summary: "move the pointer to a point of the viewport, as on a canvas",
+			Name: "mouse move", Category: policy.Scroll, Summary: "move the pointer to a point of the viewport, as on a canvas",
 			Examples: []string{"mouse move 120 80", "mouse move 300 200 --steps 10"},
 		}, mouseMove),
-		command.OnTab(command.Spec{Name: "mouse down", Category: command.Click, Summary: "press a mouse button where the pointer is", Examples: []string{"mouse down"}}, mouseButton(true)),
-		command.OnTab(command.Spec{Name: "mouse up", Category: command.Click, Summary: "release a mouse button", Examples: []string{"mouse up", "mouse up right"}}, mouseButton(false)),
-		command.OnTab(command.Spec{Name: "mouse wheel", Category: command.Scroll, Summary: "turn the wheel where the pointer is", Examples: []string{"mouse wheel -120"}}, mouseWheel),
+		command.OnTab(command.Spec{Name: "mouse down", Category: policy.Click, Summary: "press a mouse button where the pointer is", Examples: []string{"mouse down"}}, mouseButton(true)),
+		command.OnTab(command.Spec{Name: "mouse up", Category: policy.Click, Summary: "release a mouse button", Examples: []string{"mouse up", "mouse up right"}}, mouseButton(false)),
+		command.OnTab(command.Spec{Name: "mouse wheel", Category: policy.Scroll, Summary: "turn the wheel where the pointer is", Examples: []string{"mouse wheel -120"}}, mouseWheel),
 	}
 }
 

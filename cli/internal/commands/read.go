@@ -13,13 +13,14 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/printable"
 )
 
 func readCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "read", Category: command.Read,
+			Name: "read", Category: policy.Read,
 			Summary:  "the page's main content as Markdown, as it is rendered",
 			Details:  "With a URL, it opens that first. For a long page, ask for the outline and then filter.",
 			Examples: []string{"read", "read docs.python.org/3/library/json.html --outline", "read --filter 'Basic Usage'"},

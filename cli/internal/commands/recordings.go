@@ -14,6 +14,7 @@ import (
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/helper"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/fault"
@@ -49,7 +50,7 @@ func recordingCommands() []*command.Command {
 		all = append(all, command.New(r.spec("start", "start recording"), r.start), command.New(r.spec("stop", "stop, and save"), r.stop))
 	}
 	return append(all, command.New(command.Spec{
-		Name: "helper", Category: command.Local, Open: true, Hidden: true, Unlogged: true,
+		Name: "helper", Category: policy.Local, Open: true, Hidden: true, Unlogged: true,
 		Summary: "answer Chrome's events between commands; chrome-use starts it itself", Examples: []string{"helper"},
 	}, func(ctx context.Context, env *command.Env, _ none) (command.Streamed, error) {
 		return command.Streamed{}, helper.Run(ctx, env.Stdin, env.Stdout)
@@ -59,7 +60,7 @@ func recordingCommands() []*command.Command {
 func (r recorder) spec(verb, does string) command.Spec {
 	name := r.Command + " " + verb
 	example := name + map[string]string{"stop": " run" + r.endings[0]}[verb]
-	return command.Spec{Name: name, Category: command.Read, Open: verb == "stop", Summary: does + " " + r.what, Examples: []string{example}}
+	return command.Spec{Name: name, Category: policy.Read, Open: verb == "stop", Summary: does + " " + r.what, Examples: []string{example}}
 }
 
 type pathInput struct {

@@ -13,6 +13,7 @@ import (
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/picture"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
 )
@@ -20,16 +21,16 @@ import (
 func screenshotCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "screenshot", Category: command.Read,
+			Name: "screenshot", Category: policy.Read,
 			Summary:  "save a picture of the viewport, an element or the whole page, and print its path",
 			Details:  "With no path it goes to a temporary file. A lone argument that ends in .png or .jpg is the path.",
 			Examples: []string{"screenshot", "screenshot page.png --full", "screenshot '#chart' chart.png", "screenshot --annotate --max 1000"},
 		}, screenshot),
 		command.New(command.Spec{
-			Name: "diff screenshot", Category: command.Read, Summary: "compare the page with an earlier screenshot, and save a picture with the differences in red",
+			Name: "diff screenshot", Category: policy.Read, Summary: "compare the page with an earlier screenshot, and save a picture with the differences in red",
 			Examples: []string{"diff screenshot --baseline before.png", "diff screenshot --baseline before.png -o diff.png --full"},
 		}, diffScreenshot),
-		command.New(command.Spec{Name: "pdf", Category: command.Read, Open: true, Summary: "print the page to a PDF", Examples: []string{"pdf page.pdf"}}, printPDF),
+		command.New(command.Spec{Name: "pdf", Category: policy.Read, Open: true, Summary: "print the page to a PDF", Examples: []string{"pdf page.pdf"}}, printPDF),
 	}
 }
 

@@ -13,29 +13,30 @@ import (
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/history"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 )
 
 func sessionCommands() []*command.Command {
 	return []*command.Command{
-		command.New(command.Spec{Name: "session", Category: command.Local, Unlogged: true, Summary: "print the session's name", Examples: []string{"session"}},
+		command.New(command.Spec{Name: "session", Category: policy.Local, Unlogged: true, Summary: "print the session's name", Examples: []string{"session"}},
 			func(_ context.Context, env *command.Env, _ none) (fact, error) {
 				return fact{"session", env.Session}, nil
 			}),
-		command.New(command.Spec{Name: "session list", Category: command.Local, Summary: "list the sessions, with their tabs and when each last ran", Examples: []string{"session list"}}, listSessions),
+		command.New(command.Spec{Name: "session list", Category: policy.Local, Summary: "list the sessions, with their tabs and when each last ran", Examples: []string{"session list"}}, listSessions),
 		command.New(command.Spec{
-			Name: "session id", Category: command.Local, Unlogged: true, Summary: "print a name for --session that is the same throughout a worktree or a folder",
+			Name: "session id", Category: policy.Local, Unlogged: true, Summary: "print a name for --session that is the same throughout a worktree or a folder",
 			Examples: []string{"session id --scope worktree --prefix shop"},
 		}, sessionID),
 		command.New(command.Spec{
-			Name: "session prune", Category: command.Local, Summary: "forget the sessions that have no open tab",
+			Name: "session prune", Category: policy.Local, Summary: "forget the sessions that have no open tab",
 			Details: "It causes no prompt. Ref numbers stay used up.", Examples: []string{"session prune"},
 		}, func(ctx context.Context, env *command.Env, _ none) (pruned, error) {
 			names, err := browser.Prune(ctx, env.Options, true)
 			return pruned{append([]string{}, names...)}, err
 		}),
 		command.New(command.Spec{
-			Name: "close", Aliases: []string{"session close", "quit", "exit"}, Category: command.Local,
+			Name: "close", Aliases: []string{"session close", "quit", "exit"}, Category: policy.Local,
 			Summary:  "close the tabs that the session made, and give back those that it took",
 			Details:  "The person's Chrome and the approved connection stay. A browser from --launch quits once no session has a tab in it.",
 			Examples: []string{"close"},

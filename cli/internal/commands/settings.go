@@ -16,13 +16,14 @@ import (
 
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/emulate"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/state"
 	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/fault"
 )
 
 // setting declares a command that changes the session's overrides, and prints all that are then in force.
-func setting[In any](name, summary string, category command.Category, examples []string, change func(*command.Env, In, *state.Overrides, string) error) *command.Command {
+func setting[In any](name, summary string, category policy.Category, examples []string, change func(*command.Env, In, *state.Overrides, string) error) *command.Command {
 	spec := command.Spec{Name: "set " + name, Category: category, Summary: summary, Examples: examples}
 	return command.New(spec, func(ctx context.Context, env *command.Env, in In) (inForce, error) {
 		if err := env.Override(ctx, func(o *state.Overrides, url string) error { return change(env, in, o, url) }); err != nil {
@@ -36,22 +37,22 @@ func settingCommands() []*command.Command {
 	example := func(lines ...string) []string { return lines }
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "set", Category: command.Local, Summary: "list the session's overrides", Examples: example("set"),
+			Name: "set", Category: policy.Local, Summary: "list the session's overrides", Examples: example("set"),
 			Details: "They hold in the session's tabs alone, come back after a reconnect, and end with set reset or close.",
 		}, listSettings),
-		setting("viewport", "set the page's size, and its device pixel ratio", command.Emulate, example("set viewport 390 700", "set viewport 1280 800 2"), setViewport),
-		setting("device", "take a phone's or tablet's size, touch and user agent", command.Emulate, example("set device 'iPhone 15'"), setDevice),
-		setting("media", "set the colour scheme, reduced motion or print", command.Emulate, example("set media dark", "set media light reduced-motion"), setMedia),
-		setting("geo", "set the position that pages are told", command.Emulate, example("set geo 38.72 -9.14"), setGeo),
-		setting("offline", "cut the network off, or bring it back", command.Network, example("set offline on", "set offline off"), setOffline),
-		setting("headers", "add headers to the requests that go to one origin", command.Network, example(`set headers '{"X-Flag":"on"}'`, "set headers --stdin --origin api.example.com"), setHeaders),
-		setting("credentials", "send HTTP Basic authentication to one origin", command.Network, example("set credentials ana --stdin --origin localhost:3000"), setCredentials),
-		setting("timezone", "set the time zone", command.Emulate, example("set timezone Asia/Tokyo"), func(_ *command.Env, in nameInput, o *state.Overrides, _ string) error {
+		setting("viewport", "set the page's size, and its device pixel ratio", policy.Emulate, example("set viewport 390 700", "set viewport 1280 800 2"), setViewport),
+		setting("device", "take a phone's or tablet's size, touch and user agent", policy.Emulate, example("set device 'iPhone 15'"), setDevice),
+		setting("media", "set the colour scheme, reduced motion or print", policy.Emulate, example("set media dark", "set media light reduced-motion"), setMedia),
+		setting("geo", "set the position that pages are told", policy.Emulate, example("set geo 38.72 -9.14"), setGeo),
+		setting("offline", "cut the network off, or bring it back", policy.Network, example("set offline on", "set offline off"), setOffline),
+		setting("headers", "add headers to the requests that go to one origin", policy.Network, example(`set headers '{"X-Flag":"on"}'`, "set headers --stdin --origin api.example.com"), setHeaders),
+		setting("credentials", "send HTTP Basic authentication to one origin", policy.Network, example("set credentials ana --stdin --origin localhost:3000"), setCredentials),
+		setting("timezone", "set the time zone", policy.Emulate, example("set timezone Asia/Tokyo"), func(_ *command.Env, in nameInput, o *state.Overrides, _ string) error {
 			o.Timezone = in.Name
 			return nil
 		}),
-		setting("locale", "set the language, and the formats of numbers and dates", command.Emulate, example("set locale de-DE"), setLocale),
-		setting("reset", "end every override, route and init script", command.Emulate, example("set reset"), func(_ *command.Env, _ none, o *state.Overrides, _ string) error {
+		setting("locale", "set the language, and the formats of numbers and dates", policy.Emulate, example("set locale de-DE"), setLocale),
+		setting("reset", "end every override, route and init script", policy.Emulate, example("set reset"), func(_ *command.Env, _ none, o *state.Overrides, _ string) error {
 			*o = state.Overrides{Domains: o.Domains}
 			return nil
 		}),

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/skill"
 	"chrome-use/internal/fault"
 )
@@ -13,10 +14,10 @@ import (
 func skillCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "skills list", Aliases: []string{"skills"}, Category: command.Local, Summary: "list the guides for agents", Examples: []string{"skills list"},
+			Name: "skills list", Aliases: []string{"skills"}, Category: policy.Local, Summary: "list the guides for agents", Examples: []string{"skills list"},
 		}, func(context.Context, *command.Env, none) (guideList, error) { return guideList{skill.Guides()}, nil }),
 		command.New(command.Spec{
-			Name: "skills get", Category: command.Local, Summary: "print a guide; core is the one to start with", Examples: []string{"skills get core", "skills get commands"},
+			Name: "skills get", Category: policy.Local, Summary: "print a guide; core is the one to start with", Examples: []string{"skills get core", "skills get commands"},
 		}, getGuide),
 	}
 }

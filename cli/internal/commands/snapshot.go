@@ -9,6 +9,7 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/printable"
 	"chrome-use/refs"
@@ -17,13 +18,13 @@ import (
 func snapshotCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "snapshot", Category: command.Read,
+			Name: "snapshot", Category: policy.Read,
 			Summary:  "list the page's controls, with refs to act on, and its text",
 			Details:  "Frames and shadow roots are included. An element keeps its ref until it leaves the page.",
 			Examples: []string{"snapshot -i", "snapshot -s main", "snapshot --find 'Ana Lopez'", "snapshot --diff"},
 		}, snapshot),
 		command.OnTab(command.Spec{
-			Name: "frame", Category: command.Read,
+			Name: "frame", Category: policy.Read,
 			Summary:  "make selectors, snapshot and eval start from a frame, or from the page again",
 			Details:  "Refs and selectors reach into frames without this. It ends when the page navigates.",
 			Examples: []string{"frame '#payment'", "frame main"},

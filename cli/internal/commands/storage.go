@@ -8,6 +8,7 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 	"chrome-use/internal/printable"
 )
@@ -17,22 +18,22 @@ func storageCommands() (all []*command.Command) {
 		name, s := "storage "+area, storageArea(area)
 		all = append(all,
 			command.OnTab(command.Spec{
-				Name: name, Aliases: []string{name + " get"}, Category: command.Read, Summary: "list the page's " + area + "Storage, or print one value",
+				Name: name, Aliases: []string{name + " get"}, Category: policy.Read, Summary: "list the page's " + area + "Storage, or print one value",
 				Examples: []string{name, name + " get theme"},
 			}, s.get),
-			command.New(command.Spec{Name: name + " set", Category: command.Storage, Summary: "set one value of it", Examples: []string{name + " set theme dark"}}, s.set),
-			command.OnTab(command.Spec{Name: name + " clear", Category: command.Storage, Summary: "empty it", Examples: []string{name + " clear"}}, s.clear),
+			command.New(command.Spec{Name: name + " set", Category: policy.Storage, Summary: "set one value of it", Examples: []string{name + " set theme dark"}}, s.set),
+			command.OnTab(command.Spec{Name: name + " clear", Category: policy.Storage, Summary: "empty it", Examples: []string{name + " clear"}}, s.clear),
 		)
 	}
 	return append(all,
 		command.New(command.Spec{
-			Name: "clipboard read", Aliases: []string{"clipboard"}, Category: command.Storage, Summary: "print the text on the clipboard", Examples: []string{"clipboard read"},
+			Name: "clipboard read", Aliases: []string{"clipboard"}, Category: policy.Storage, Summary: "print the text on the clipboard", Examples: []string{"clipboard read"},
 		}, func(ctx context.Context, env *command.Env, _ none) (fact, error) {
 			text, err := useClipboard(ctx, env, nil)
 			return fact{"text", text}, err
 		}),
 		command.New(command.Spec{
-			Name: "clipboard write", Category: command.Storage, Summary: "put a text on the clipboard, which the person shares", Examples: []string{"clipboard write hello"},
+			Name: "clipboard write", Category: policy.Storage, Summary: "put a text on the clipboard, which the person shares", Examples: []string{"clipboard write hello"},
 		}, writeClipboard),
 	)
 }

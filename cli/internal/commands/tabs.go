@@ -7,13 +7,14 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func tabCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "tab", Category: command.Read,
+			Name: "tab", Category: policy.Read,
 			Summary:  "list every tab with its owner, or switch to one of the session's",
 			Details:  "A star marks the session's active tab. Ids never shift. Listing attaches to no tab, and switching raises none.",
 			Examples: []string{"tab", "tab t2", "tab docs"},
@@ -23,35 +24,35 @@ func tabCommands() []*command.Command {
 			}
 			return env.Switch(ctx, in.Tab)
 		}),
-		command.New(command.Spec{Name: "tab list", Aliases: []string{"tabs"}, Category: command.Read, Summary: "list every tab with its owner", Examples: []string{"tab list"}}, listTabs),
+		command.New(command.Spec{Name: "tab list", Aliases: []string{"tabs"}, Category: policy.Read, Summary: "list every tab with its owner", Examples: []string{"tab list"}}, listTabs),
 		command.New(command.Spec{
-			Name: "tab new", Category: command.Navigate, Summary: "open a tab in the background, and switch to it", Examples: []string{"tab new example.com --label docs"},
+			Name: "tab new", Category: policy.Navigate, Summary: "open a tab in the background, and switch to it", Examples: []string{"tab new example.com --label docs"},
 		}, newTab(false)),
 		command.New(command.Spec{
-			Name: "window new", Category: command.Navigate, Summary: "open a tab in a window of its own, and switch to it", Examples: []string{"window new example.com"},
+			Name: "window new", Category: policy.Navigate, Summary: "open a tab in a window of its own, and switch to it", Examples: []string{"window new example.com"},
 		}, newTab(true)),
-		command.New(command.Spec{Name: "tab close", Category: command.Navigate, Summary: "close one of the session's tabs", Examples: []string{"tab close", "tab close t2"}}, closeTab),
+		command.New(command.Spec{Name: "tab close", Category: policy.Navigate, Summary: "close one of the session's tabs", Examples: []string{"tab close", "tab close t2"}}, closeTab),
 		command.New(command.Spec{
-			Name: "tab adopt", Category: command.Navigate, Summary: "take one of the person's tabs, when they ask you to work in it",
+			Name: "tab adopt", Category: policy.Navigate, Summary: "take one of the person's tabs, when they ask you to work in it",
 			Examples: []string{"tab adopt --front", "tab adopt github.com/pulls", "tab adopt t4"},
 		}, adoptTab),
 		command.New(command.Spec{
-			Name: "tab release", Category: command.Read, Summary: "give a tab to the person, with every override undone", Examples: []string{"tab release"},
+			Name: "tab release", Category: policy.Read, Summary: "give a tab to the person, with every override undone", Examples: []string{"tab release"},
 		}, func(ctx context.Context, env *command.Env, in tabName) (browser.TabInfo, error) {
 			return env.Release(ctx, in.Tab)
 		}),
 		command.New(command.Spec{
-			Name: "tab show", Category: command.Read, Summary: "raise one of the session's tabs for the person to see", Examples: []string{"tab show", "tab show t2"},
+			Name: "tab show", Category: policy.Read, Summary: "raise one of the session's tabs for the person to see", Examples: []string{"tab show", "tab show t2"},
 		}, func(ctx context.Context, env *command.Env, in tabName) (browser.TabInfo, error) {
 			return env.Raise(ctx, in.Tab)
 		}),
 		command.New(command.Spec{
-			Name: "tab inspect", Category: command.Read, Summary: "what the browser knows of a tab, even one that does not answer", Examples: []string{"tab inspect", "tab inspect t2"},
+			Name: "tab inspect", Category: policy.Read, Summary: "what the browser knows of a tab, even one that does not answer", Examples: []string{"tab inspect", "tab inspect t2"},
 		}, func(ctx context.Context, env *command.Env, in tabName) (tabFacts, error) {
 			facts, err := env.Inspect(ctx, in.Tab)
 			return tabFacts{facts}, err
 		}),
-		command.New(command.Spec{Name: "profiles", Category: command.Read, Summary: "list the Chrome profiles that have a window open, for --profile", Examples: []string{"profiles"}}, listProfiles),
+		command.New(command.Spec{Name: "profiles", Category: policy.Read, Summary: "list the Chrome profiles that have a window open, for --profile", Examples: []string{"profiles"}}, listProfiles),
 	}
 }
 

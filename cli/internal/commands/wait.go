@@ -8,13 +8,14 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/policy"
 	"chrome-use/internal/fault"
 )
 
 func waitCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
-			Name: "wait", Category: command.Read, Open: true,
+			Name: "wait", Category: policy.Read, Open: true,
 			Summary:  "wait for an element, a text, a URL, a script, a load state or a time",
 			Details:  "A wait lasts across navigations. Actions already wait for what they start, so most need no wait after them.",
 			Examples: []string{"wait --text Welcome", "wait '#spinner' --state hidden", "wait --url '**/dashboard'", "wait --fn 'window.ready'", "wait --load networkidle", "wait 500"},
@@ -29,6 +30,10 @@ type waitInput struct {
 	Script string `flag:"fn,f" value:"SCRIPT" log:"never" help:"an expression that becomes truthy"`
 	Load   string `flag:"load,l" enum:"domcontentloaded|load|networkidle" help:"a load state"`
 	State  string `flag:"state" enum:"visible|hidden|attached|detached" help:"for a selector or --text; visible unless given"`
+}
+
+func (in waitInput) Needs() []policy.Category {
+	return map[bool][]policy.Category{true: {policy.Eval}}[in.Script != ""]
 }
 
 func wait(ctx context.Context, env *command.Env, in waitInput) (said, error) {

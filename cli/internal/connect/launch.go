@@ -83,3 +83,13 @@ func (b *Browser) launch(ctx context.Context) error {
 	}
 	return nil
 }
+
+// awaitProfile waits for a browser that is quitting to let go of its profile. One started before that would hand over to it and end.
+func (b *Browser) awaitProfile(ctx context.Context) {
+	lock := filepath.Join(b.UserDataDir, map[bool]string{true: "lockfile", false: "SingletonLock"}[runtime.GOOS == "windows"])
+	for deadline := time.Now().Add(5 * time.Second); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Lstat(lock); err != nil {
+			return
+		}
+	}
+}

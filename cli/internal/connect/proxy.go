@@ -256,5 +256,8 @@ func (b *Browser) Stop(ctx context.Context) (bool, error) {
 		}
 		err = ctx.Err()
 	}
+	if b.Launch {
+		b.awaitProfile(ctx)
+	}
 	return true, err
 }

@@ -32,58 +32,74 @@ type envelope struct {
 	Hint      *string         `json:"hint,omitempty"`
 	Retryable *bool           `json:"retryable,omitempty"`
 	Notices   []string        `json:"notices,omitempty"`
+	Boundary  *boundary       `json:"_boundary,omitempty"`
 	// File holds the whole of data when that was cut.
 	Truncated bool   `json:"truncated,omitempty"`
 	File      string `json:"file,omitempty"`
 }
 
-func (d *Dispatcher) print(env *command.Env, out command.Output, err error) int {
+// boundary marks off text that a page wrote. The page cannot know the nonce, which is made after it has spoken.
+type boundary struct {
+	Nonce  string `json:"nonce"`
+	Origin string `json:"origin"`
+}
+
+func (d *Dispatcher) boundary() *boundary {
+	if origin, reached := d.env.Reached(); reached && d.env.Limits.Boundaries {
+		return &boundary{strings.ToLower(rand.Text()), cmp.Or(origin, "none")}
+	}
+	return nil
+}
+
+func (b *boundary) around(text string) string {
+	if b == nil || text == "" {
+		return text
+	}
+	return fmt.Sprintf("--- CHROME_USE_PAGE_CONTENT nonce=%s origin=%s ---\n%s\n--- END_CHROME_USE_PAGE_CONTENT nonce=%[1]s ---", b.Nonce, b.Origin, text)
+}
+
+func (d *Dispatcher) print(out command.Output, err error) int {
 	if _, streamed := out.(command.Streamed); streamed && err == nil {
 		return 0
 	}
-	notices := env.Notices()
-	var failure *fault.Error
+	env, marks := d.env, d.boundary()
+	safe := func(text string) string { return printable.Clean(env.Secrets.OutOf(text)) }
+	e := envelope{Success: err == nil, Notices: env.Notices(), Boundary: marks}
 	if err != nil {
-		failure = fault.From(err)
+		failure := fault.From(err)
 		out, _ = failure.Data.(command.Output)
+		e.Error, e.Code = printable.Shorten(env.Secrets.OutOf(failure.Message), mostMessage), failure.Code
+		e.Hint, e.Retryable = &failure.Hint, new(failure.Code.Retryable())
 	}
 	var text string
 	if env.Globals.JSON {
-		text, err = asJSON(env, out, failure, notices)
+		text, err = asJSON(env, out, e)
 	} else {
-		for _, notice := range notices {
-			_, _ = fmt.Fprintln(d.Stderr, "note:", printable.Clean(notice))
+		for _, notice := range e.Notices {
+			_, _ = fmt.Fprintln(d.Stderr, marks.around("note: "+safe(notice)))
 		}
 		text, err = d.asText(env, out)
+		text = marks.around(text)
 	}
-	if err == nil && (text != "" || out != nil) {
+	if err == nil && (text != "" || e.Success) {
 		_, err = fmt.Fprintln(d.Stdout, text)
 	}
-	if err != nil && failure == nil {
-		return d.print(env, nil, err)
-	}
-	if failure == nil {
+	switch {
+	case e.Success && err != nil:
+		return d.print(nil, err)
+	case e.Success:
 		return 0
+	case !env.Globals.JSON || err != nil:
+		_, _ = fmt.Fprintln(d.Stderr, strings.TrimSuffix(marks.around("error: "+safe(e.Error))+"\nhint: "+safe(*e.Hint), "\nhint: "))
 	}
-	if !env.Globals.JSON || err != nil {
-		_, _ = fmt.Fprintln(d.Stderr, printable.Clean(describe(failure)))
-	}
-	return failure.Code.ExitStatus()
-}
-
-func describe(failure *fault.Error) string {
-	text := "error: " + printable.Shorten(failure.Message, mostMessage)
-	if failure.Hint != "" {
-		text += "\nhint: " + failure.Hint
-	}
-	return text
+	return e.Code.ExitStatus()
 }
 
 func (d *Dispatcher) asText(env *command.Env, out command.Output) (string, error) {
 	if out == nil {
 		return "", nil
 	}
-	text := printable.Clean(out.Text())
+	text := printable.Clean(env.Secrets.OutOf(out.Text()))
 	if env.Budget == 0 || len(text) <= env.Budget {
 		return text, nil
 	}
@@ -101,15 +117,13 @@ func (d *Dispatcher) asText(env *command.Env, out command.Output) (string, error
 	return kept + "\n" + note, err
 }
 
-func asJSON(env *command.Env, out command.Output, failure *fault.Error, notices []string) (string, error) {
-	e := envelope{Success: failure == nil, Notices: notices}
-	if failure != nil {
-		e.Error, e.Code, e.Hint, e.Retryable = printable.Shorten(failure.Message, mostMessage), failure.Code, &failure.Hint, new(failure.Code.Retryable())
+func asJSON(env *command.Env, out command.Output, e envelope) (string, error) {
+	var data string
+	var err error
+	if out != nil {
+		data, err = printable.JSON(out)
+		data = env.Secrets.OutOfJSON(data)
 	}
-	if out == nil {
-		return printable.JSON(e)
-	}
-	data, err := printable.JSON(out)
 	if err == nil && env.Budget > 0 && len(data)+30 > env.Budget {
 		e.File, err = env.Spill(data, ".json")
 		e.Truncated, e.Hint = true, cmp.Or(e.Hint, new(narrowHint))
@@ -118,7 +132,8 @@ func asJSON(env *command.Env, out command.Output, failure *fault.Error, notices 
 	if e.Data = json.RawMessage(data); err != nil {
 		return "", err
 	}
-	return printable.JSON(e)
+	text, err := printable.JSON(e)
+	return env.Secrets.OutOfJSON(text), err
 }
 
 // shrink cuts a JSON value to about budget bytes and keeps it valid: a string
@@ -165,8 +180,9 @@ func shrink(value gjson.Result, budget int) string {
 	return value.Raw[:1] + strings.Join(parts, ",") + value.Raw[len(value.Raw)-1:]
 }
 
-// spill keeps output that was cut, and drops the oldest such files once they are a few minutes old.
-func spill(home state.Home, text, ending string) (string, error) {
+// Spill implements command.Dispatcher. It drops the oldest such files once they are a few minutes old.
+func (d *Dispatcher) Spill(text, ending string) (string, error) {
+	home := d.env.Home
 	if err := home.Prepare("output"); err != nil {
 		return "", err
 	}

@@ -21,7 +21,7 @@ func record(env *command.Env, inv command.Invocation, trail browser.Trail, start
 			if p.Log == "never" || p.Log == "typed" && !trail.Plain || len(value) > history.MostValue {
 				return secret.Hidden
 			}
-			return secret.OutOfURL(value)
+			return env.Secrets.OutOf(secret.OutOfURL(value))
 		}),
 	}
 	if err != nil {

@@ -16,7 +16,7 @@ type params = map[string]any
 // AddScript is the method whose replies hold the ids that take the scripts away again.
 const AddScript = "Page.addScriptToEvaluateOnNewDocument"
 
-//go:embed geo.js
+//go:embed *.js
 var embedded embed.FS
 
 // Page gives the calls for a tab. Each also undoes an earlier override that is no longer set.
@@ -54,6 +54,9 @@ func Frame(o state.Overrides) (calls []cdp.Request) {
 	if o.Geo != nil {
 		call(AddScript, params{"source": Geo(o.Geo), "runImmediately": true})
 	}
+	if o.Domains != nil {
+		call(AddScript, params{"source": Sockets(o.Domains), "runImmediately": true})
+	}
 	for _, source := range o.InitScripts {
 		call(AddScript, params{"source": source})
 	}
@@ -74,12 +77,18 @@ func Geo(position *[2]float64) string {
 	return "(() => {" + script.Bundle(embedded, "geo.js", "placeAt("+string(numbers)+")") + "})()"
 }
 
+// Sockets is a script that keeps a page's or a worker's WebSockets to some hosts, until it is loaded again.
+func Sockets(domains []string) string {
+	list, _ := json.Marshal(domains)
+	return "(() => {" + script.Bundle(embedded, "sockets.js", "limitSockets("+string(list)+")") + "})()"
+}
+
 func conditions(p params) params {
 	p["latency"], p["downloadThroughput"], p["uploadThroughput"] = 0, -1, -1
 	return p
 }
 
-// rules cuts off every host but the allowed ones. Unlike interception, it covers WebSockets and needs no helper alive.
+// rules cuts off every host but the allowed ones. Unlike interception, it needs no helper alive.
 func rules(o state.Overrides) []params {
 	all := []params{}
 	if o.Offline || o.Domains == nil {

@@ -21,25 +21,33 @@ type gate struct {
 	*running
 	// family holds the tab and the popups that came of it.
 	family map[string]bool
+	// asked holds the URLs that they have asked to open a window on. Chrome names no opener for one with noopener.
+	asked map[string]bool
 }
 
 func newGate(r *running) (*gate, error) {
 	var err error
-	r.methods = []string{"Fetch.requestPaused"}
+	r.methods = []string{"Fetch.requestPaused", "Page.windowOpen"}
 	if r.Overrides.Domains != nil {
 		// A popup asks for its page before any session can reach it. Only the browser can hold that request.
 		r.follow(r.root)
 		_, err = r.call(r.root, "Fetch.enable", params{"patterns": []params{{"resourceType": "Document"}}})
 	}
-	return &gate{r, map[string]bool{r.Target: true}}, err
+	return &gate{r, map[string]bool{r.Target: true}, map[string]bool{}}, err
 }
 
 func (g *gate) enter(kind string) (calls []cdp.Request) {
 	if g.Overrides.Intercepts() {
 		calls = append(calls, cdp.Request{Method: "Fetch.enable"})
 	}
+	if kind != "tab" || g.Overrides.Domains != nil {
+		calls = append(calls, cdp.Request{Method: "Page.enable"})
+	}
+	if kind == "worker" && g.Overrides.Domains != nil {
+		calls = append(calls, cdp.Request{Method: "Runtime.evaluate", Params: params{"expression": emulate.Sockets(g.Overrides.Domains)}})
+	}
 	if kind != "tab" {
-		calls = append(calls, cdp.Request{Method: "Page.enable"}, cdp.Request{Method: "Network.enable", Params: params{"maxTotalBufferSize": 1}})
+		calls = append(calls, cdp.Request{Method: "Network.enable", Params: params{"maxTotalBufferSize": 1}})
 		calls = append(calls, emulate.Frame(g.Overrides)...)
 	}
 	return calls
@@ -48,13 +56,17 @@ func (g *gate) enter(kind string) (calls []cdp.Request) {
 func (g *gate) finish() error { return nil }
 
 func (g *gate) handle(e cdp.Event, p gjson.Result) error {
+	if e.Method == "Page.windowOpen" {
+		url, _, _ := strings.Cut(p.Get("url").Str, "#")
+		g.asked[url] = true
+	}
 	if e.Method != "Fetch.requestPaused" {
 		return nil
 	}
 	method, answer := "Fetch.continueRequest", params{}
 	url := p.Get("request.url").Str
 	switch {
-	case e.SessionID == g.root && !g.isPopup(p.Get("frameId").Str):
+	case e.SessionID == g.root && !g.isPopup(p.Get("frameId").Str, url):
 	case !policy.Domains(g.Overrides.Domains).Allows(url):
 		// A navigation that is aborted leaves the tab on its page.
 		method, answer = "Fetch.failRequest", params{"errorReason": map[bool]string{true: "Aborted", false: "BlockedByClient"}[p.Get("resourceType").Str == "Document"]}
@@ -67,12 +79,15 @@ func (g *gate) handle(e cdp.Event, p gjson.Result) error {
 }
 
 // isPopup reports whether a frame is a popup of the family, and covers it the first time.
-func (g *gate) isPopup(frame string) bool {
+func (g *gate) isPopup(frame, url string) bool {
 	if g.family[frame] {
 		return frame != g.Target
 	}
-	info, err := g.call(g.root, "Target.getTargetInfo", params{"targetId": frame})
-	if err != nil || !g.family[info.Get("targetInfo.openerId").Str] {
+	if g.asked[url] {
+		delete(g.asked, url)
+		// Chrome makes such a popup a target only once it has been asked to list them.
+		_, _ = g.call(g.root, "Target.getTargets", nil)
+	} else if info, _ := g.call(g.root, "Target.getTargetInfo", params{"targetId": frame}); !g.family[info.Get("targetInfo.openerId").Str] {
 		return false
 	}
 	g.family[frame] = true

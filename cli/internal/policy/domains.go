@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"cmp"
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/idna"
 
@@ -19,7 +22,7 @@ type Domains []string
 // ParseDomains reads hosts as people list them.
 func ParseDomains(list []string) (Domains, error) {
 	domains := Domains{}
-	for entry := range strings.FieldsFuncSeq(strings.Join(list, ","), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) }) {
+	for entry := range entries(list) {
 		name, wild := strings.CutPrefix(entry, "*.")
 		host := canonical(name)
 		if host == "" {
@@ -28,6 +31,10 @@ func ParseDomains(list []string) (Domains, error) {
 		domains = append(domains, map[bool]string{true: "*."}[wild]+host)
 	}
 	return domains, nil
+}
+
+func entries(list []string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(strings.Join(list, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // canonical is a host as Chrome would look it up, or "" for what is none.
@@ -42,6 +49,9 @@ func canonical(host string) string {
 	}
 	return ascii
 }
+
+// IsHost reports whether a text is a host's name or address.
+func IsHost(text string) bool { return canonical(text) != "" }
 
 func (d Domains) covers(entry string) bool {
 	return slices.ContainsFunc(d, func(own string) bool {
@@ -86,6 +96,6 @@ func (d Domains) Check(url string) error {
 	if d.Allows(url) {
 		return nil
 	}
-	return fault.New(fault.DomainNotAllowed, "%s is outside the allowed domains (%s)", printable.Shorten(secret.OutOfURL(url), 200), strings.Join(d, ", ")).
+	return fault.New(fault.DomainNotAllowed, "%s is outside the allowed domains (%s)", printable.Shorten(secret.OutOfURL(url), 200), cmp.Or(strings.Join(d, ", "), "the lists in force share no host")).
 		Try("stay on those sites, or ask the person to allow more")
 }

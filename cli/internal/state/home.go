@@ -123,13 +123,13 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 }
 
 // Litter counts the files that nothing needs any more, and with remove deletes them:
-// those that a killed command left half written, and output that was cut an hour ago.
+// those that a killed command left half written, and output that was cut or an action that was held an hour ago.
 func (h Home) Litter(remove bool) (count int) {
-	for _, dir := range []string{"", "sessions", "output"} {
+	for _, dir := range []string{"", "sessions", "output", "holds"} {
 		entries, _ := os.ReadDir(h.Path(dir))
 		for _, entry := range entries {
 			info, err := entry.Info()
-			if err != nil || time.Since(info.ModTime()) < time.Hour || dir != "output" && !strings.HasPrefix(entry.Name(), ".tmp-") {
+			if err != nil || time.Since(info.ModTime()) < time.Hour || dir != "output" && dir != "holds" && !strings.HasPrefix(entry.Name(), ".tmp-") {
 				continue
 			}
 			if count++; remove {

@@ -41,6 +41,8 @@ type Session struct {
 	Recordings map[string]Recording `json:"recordings,omitempty"`
 	// Sites lists the origins that the session's tabs have been at.
 	Sites []string `json:"sites,omitempty"`
+	// Restored is the run of a launched browser that the session's kept login was loaded into.
+	Restored string `json:"restored,omitempty"`
 
 	Name string `json:"-"`
 	// Damaged is where an unreadable file was moved to.

@@ -63,7 +63,7 @@ func StartChromium(profile string, env []string, flags ...string) (*Chromium, er
 	flags = append([]string{
 		"--user-data-dir=" + profile, "--no-first-run", "--disable-gpu", "--disable-quic", "--disable-sync", "--password-store=basic",
 		"--disable-background-networking", "--disable-component-update", "--window-size=1280,800", "--window-position=0,0",
-		"--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+		"--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *.localhost. 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 	}, flags...)
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
