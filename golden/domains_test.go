@@ -15,14 +15,14 @@ const escapes = `<title>home</title>
 const to = (how) => "$OTHER/record?" + how;
 const loads = (el, how) => new Promise((done) => { el.onload = el.onerror = done; el.src = to(how); document.body.append(el); });
 const inWorker = (source) => new Promise((done) => { new Worker(URL.createObjectURL(new Blob([source]))).onmessage = done; });
-async function tryAll() {
+async function tryAll(workers = true) {
   await Promise.allSettled([
     fetch(to("fetch"), {mode: "no-cors"}), fetch("/x?redirect=" + to("redirect"), {mode: "no-cors"}), fetch(to("keepalive"), {mode: "no-cors", keepalive: true}),
     loads(new Image(), "image"), loads(document.createElement("script"), "script"),
     new Promise((done) => { new WebSocket(to("socket").replace("http", "ws")).onerror = done; }),
     new Promise((done) => { const source = new EventSource(to("events")); source.onerror = () => done(source.close()); }),
-    inWorker("fetch('" + to("worker") + "', {mode: 'no-cors'}).catch(() => {}).then(() => postMessage(0))"),
-    new Promise((done) => { new Worker("/worker.js").onmessage = done; }),
+    workers && inWorker("fetch('" + to("worker") + "', {mode: 'no-cors'}).catch(() => {}).then(() => postMessage(0))"),
+    workers && new Promise((done) => { new Worker("/worker.js").onmessage = done; }),
   ]);
   return (await fetch("/echo")).status;
 }
@@ -71,10 +71,11 @@ func TestAllowedDomains(t *testing.T) {
 	person.eval(target, `new Promise((done) => { new WebSocket("/record?own").onerror = () => done(0); })`)
 	w.same(reached(), "own")
 	w.killHelpers()
-	w.write("worker.js", "postMessage(0)")
-	w.same(person.eval(target, "tryAll()"), "200")
+	w.same(person.eval(target, "tryAll(false)"), "200")
 	w.same(reached(), "own")
-	w.write("worker.js", `new WebSocket("$OTHER/record?workersocket").onerror = () => postMessage(0)`)
+	// Only the helper holds a worker back, and the next command starts it again.
+	w.same(w.ok("eval", "tryAll()"), "200")
+	w.same(reached(), "own")
 	w.same(person.eval(theirs, `fetch("/echo").then((r) => r.status)`), "200")
 
 	// With no limit, each of those does get through.

@@ -42,7 +42,7 @@ func TestScenarios(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"cu": cu, "mask": mask, "page": page, "js": js, "fails": fails, "ref": ref, "json": jsonPath, "under": under, "recorded": recorded, "picture": picture,
-			"awaits": awaits,
+			"awaits": awaits, "mcp": mcp,
 		},
 	})
 }
@@ -139,4 +139,11 @@ func mask(ts *testscript.TestScript, _ bool, _ []string) {
 // awaits waits, with no command running, until the server has recorded a text.
 func awaits(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(rig.Until(args[0], func() bool { return slices.Contains(ts.Value("site").(*rig.Site).Recorded(), args[0]) }))
+}
+
+// mcp runs mcp_client.mjs, which prints a list of the results.
+func mcp(ts *testscript.TestScript, _ bool, args []string) {
+	client, err := filepath.Abs("mcp_client.mjs")
+	ts.Check(err)
+	ts.Check(ts.Exec("node", append([]string{client}, args...)...))
 }

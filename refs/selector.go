@@ -21,7 +21,8 @@ type Selector struct {
 
 // Step is one search. js/query.js runs it.
 type Step struct {
-	// Kind is css, xpath, text, role, label, placeholder, alt, title or testid.
+	// Kind is css, xpath, text, role, label, placeholder, alt, title or testid; or has-text, which keeps
+	// those of the last step's matches that show a text.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
 	// Name and Row narrow a role.
@@ -96,7 +97,7 @@ func parseStep(part, kind, value string) (Step, error) {
 	case "css", "xpath":
 	case "role":
 		return parseRole(value)
-	case "text", "label", "placeholder", "alt", "title", "testid":
+	case "text", "label", "placeholder", "alt", "title", "testid", "has-text":
 		if quoted, rest, ok := cutQuoted(value); ok && (rest == "" || rest == "i") {
 			step.Value, step.Exact = quoted, rest == ""
 		} else if len(value) > 2 && value[0] == '\'' && value[len(value)-1] == '\'' {
@@ -161,4 +162,19 @@ func (s Step) String() string {
 	default:
 		return s.Kind + "=" + quote(s.Value, s.Exact)
 	}
+}
+
+// String is the selector as ParseSelector reads it.
+func (s Selector) String() string {
+	var parts []string
+	if s.Ref != 0 {
+		parts = append(parts, "@e"+strconv.Itoa(s.Ref))
+	}
+	for _, step := range s.Steps {
+		parts = append(parts, step.String())
+	}
+	if s.Nth != nil {
+		parts = append(parts, "nth="+strconv.Itoa(*s.Nth))
+	}
+	return strings.Join(parts, " >> ")
 }

@@ -111,20 +111,26 @@ const (
 	VaultUnavailable     Code = "vault_unavailable"
 )
 
-// Retryable reports whether the same command is safe to run again and may then succeed.
-func (c Code) Retryable() bool {
+// Failures of a site action, a flow or a page's tool.
+const (
+	InvalidWorkflow     Code = "invalid_workflow"
+	InvalidInput        Code = "invalid_input"
+	UnknownAction       Code = "unknown_action"
+	WrongSite           Code = "wrong_site"
+	WorkflowFailed      Code = "workflow_failed"
+	ProjectionFailed    Code = "projection_failed"
+	PostconditionFailed Code = "postcondition_failed"
+	NothingRecorded     Code = "nothing_recorded"
+	TaskNotFound        Code = "task_not_found"
+	WebMCPUnavailable   Code = "webmcp_unavailable"
+	ToolFailed          Code = "tool_failed"
+)
+
+func (c Code) retryable() bool {
 	switch c {
 	case AwaitingApproval, ConnectionLost, SessionBusy, ElementMoving, PageNavigated, StateDamaged:
 		return true
 	default:
 		return false
 	}
-}
-
-// ExitStatus is 2 for a mistake in the command line, and 1 otherwise.
-func (c Code) ExitStatus() int {
-	if c == Usage || c == InvalidSelector {
-		return 2
-	}
-	return 1
 }

@@ -18,6 +18,19 @@ type Error struct {
 	Hint    string
 	// Data is whatever a failed command still has to report.
 	Data any
+	// Partial is set when some of the work was done, so the same command must not simply run again.
+	Partial bool
+}
+
+// Retryable reports whether the same command is safe to run again and may then succeed.
+func (e *Error) Retryable() bool { return !e.Partial && e.Code.retryable() }
+
+// ExitStatus is 2 for a mistake in the command line that did nothing, and 1 otherwise.
+func (e *Error) ExitStatus() int {
+	if !e.Partial && (e.Code == Usage || e.Code == InvalidSelector) {
+		return 2
+	}
+	return 1
 }
 
 // New describes a failure.

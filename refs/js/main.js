@@ -17,6 +17,7 @@ import { forgetLabels } from "./names.js";
 import { findOption, listState, selectNative, showsChoice, standIn } from "./options.js";
 import { grid, highlight, showBadge } from "./overlay.js";
 import { isUsable, query } from "./query.js";
+import { records, visibleMatches } from "./records.js";
 import { forgetRows } from "./rows.js";
 import { beginScroll, endScroll, reveal, scrollIntoView } from "./scroll.js";
 import { settle, watch } from "./settle.js";
@@ -60,6 +61,7 @@ const operations = {
   pushState,
   query,
   readField,
+  records,
   rememberFrame,
   reveal,
   scrollIntoView,
@@ -71,10 +73,12 @@ const operations = {
   storage,
   submitFor,
   viewport,
+  visibleMatches,
   vitals,
   watch,
   describe: (_, el) => ({ line: lineFor(el), usable: isUsable(el), ...landmarksOf(el) }),
   origin: () => window.origin,
+  hasModelContext: () => "modelContext" in document || "modelContext" in navigator,
   handoff,
   highlight,
   frameOf: (_, el) => frameOf(el),

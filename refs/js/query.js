@@ -7,8 +7,8 @@ import { labelsOf, nameOf } from "./names.js";
 import { isWidget, roleOf } from "./roles.js";
 import { survey } from "./snapshot.js";
 import { Refusal } from "./table.js";
-import { collapse } from "./text.js";
-import { codeSurface } from "./values.js";
+import { collapse, shownText } from "./text.js";
+import { codeSurface, fieldValue } from "./values.js";
 
 /**
  * @typedef {object} Step
@@ -130,7 +130,7 @@ const attributes = { placeholder: "placeholder", alt: "alt", title: "title", tes
  * @param {Element[]} all
  * @returns {Match[]}
  */
-function matchesOf(scope, step, all) {
+export function matchesOf(scope, step, all) {
   switch (step.kind) {
     case "css":
       return byCSS(scope, step.value, all).map((el) => ({ el, rank: 0 }));
@@ -145,6 +145,12 @@ function matchesOf(scope, step, all) {
     }
     case "role":
       return byRole(scope, step, all);
+    case "has-text": {
+      if (!(scope instanceof Element)) return [];
+      const texts = [shownText(scope), scope.getAttribute("aria-label"), fieldValue(scope)];
+      const ranks = texts.map((text) => rankOf(text, collapse(step.value), step)).filter((rank) => rank >= 0);
+      return ranks.length ? [{ el: scope, rank: Math.min(...ranks) }] : [];
+    }
     case "label":
       return all
         .filter((el) => labelsOf(el).length || el.hasAttribute("aria-label") || el.hasAttribute("aria-labelledby"))
@@ -175,7 +181,7 @@ export function isUsable(el) {
  * @param {Document | Element} scope
  * @param {Element[]} all
  */
-function follow(steps, scope, all) {
+export function follow(steps, scope, all) {
   /** @type {Match[] | null} */
   let matches = null;
   for (const step of steps) {
@@ -194,20 +200,28 @@ function follow(steps, scope, all) {
 }
 
 /**
+ * Runs a search, and refuses a selector that the browser cannot read.
+ * @template T
+ * @param {() => T} search
+ */
+export function orInvalid(search) {
+  try {
+    return search();
+  } catch (error) {
+    if (error instanceof DOMException || error instanceof TypeError)
+      throw new Refusal("invalid_selector", error.message);
+    throw error;
+  }
+}
+
+/**
  * @param {{steps: Step[], pick?: number, countOnly?: boolean}} args pick takes one match by its place
  * @param {Element} [root]
  */
 export function query({ steps, pick, countOnly }, root) {
   const scope = root ?? document;
   const all = elementsIn(scope);
-  let matches;
-  try {
-    matches = follow(steps, scope, all);
-  } catch (error) {
-    if (error instanceof DOMException || error instanceof TypeError)
-      throw new Refusal("invalid_selector", error.message);
-    throw error;
-  }
+  let matches = orInvalid(() => follow(steps, scope, all));
   const frames = all.filter((el) => isFrame(el) && el.clientWidth > 1 && isRendered(el)).map(frameOf);
   const total = matches.length;
   if (pick !== undefined) matches = matches.slice(pick, pick + 1);

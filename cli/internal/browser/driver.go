@@ -35,6 +35,8 @@ type Options struct {
 	// Patience is how long a page may take over a call that needs no time.
 	Patience time.Duration
 	Quiet    bool
+	// Unread is set while reports are not printed whole, so that the caller's last look at the page stands.
+	Unread bool
 	// Domains narrows the hosts that the session may reach, until it closes.
 	Domains policy.Domains
 	// InitScripts are added to the session's.

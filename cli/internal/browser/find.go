@@ -86,6 +86,7 @@ func (t *Tab) search(ctx context.Context, selector refs.Selector, s search) ([]m
 	if selector.Ref != 0 {
 		if root, err = t.byRef(ctx, selector.Ref); err == nil {
 			f = root.frame
+			t.driver.noteLocator(fmt.Sprintf("@e%d", selector.Ref), root)
 		}
 	}
 	if err != nil {

@@ -277,6 +277,19 @@ func (t *Tab) MouseButton(ctx context.Context, button string, down bool) error {
 	})
 }
 
+// MouseClick clicks where the pointer is.
+func (t *Tab) MouseClick(ctx context.Context, button string, count int) error {
+	s := t.pointerSpot()
+	err := t.noteFront(ctx)
+	for n := 1; n <= count && err == nil; n++ {
+		err = t.raw(ctx, fmt.Sprintf("clicked the %s button at %g,%g", button, math.Round(s.X), math.Round(s.Y)), func() pending {
+			t.mouse(s, "mousePressed", params{"button": button, "buttons": buttonBits[button], "clickCount": n})
+			return t.mouse(s, "mouseReleased", params{"button": button, "clickCount": n})
+		})
+	}
+	return err
+}
+
 // MouseWheel turns the wheel where the pointer is.
 func (t *Tab) MouseWheel(ctx context.Context, dx, dy float64) error {
 	s := t.pointerSpot()

@@ -100,6 +100,12 @@ func (d *Driver) StopRecording(ctx context.Context, c Capturing, progress func(b
 		if whole, err = helper.Stop(ctx, spool); err == nil && !whole {
 			d.Notice("the recording had ended early, with its tab, its connection or the room on the disk; this is what it held")
 		}
+		// The helper's CDP session takes the page's offline state with it when it ends.
+		for _, tab := range d.state.Tabs {
+			if d.state.Overrides.Offline {
+				tab.Applied = "partly"
+			}
+		}
 	}
 	if isChromeRefusal(err) || errors.Is(err, fs.ErrNotExist) {
 		delete(d.state.Recordings, c.Kind)

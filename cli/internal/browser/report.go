@@ -130,6 +130,9 @@ func (t *Tab) collect(ctx context.Context) {
 			o.Navigated = &page
 		}
 	}
+	if t.driver.Unread {
+		return
+	}
 	changed := t.collectChanges(ctx)
 	o.Unchanged = !changed && !o.selfEvident && o.Text() == o.Did
 	if o.Unchanged {

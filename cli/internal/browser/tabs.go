@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -118,6 +119,17 @@ func (d *Driver) FindTab(ctx context.Context, name string) (TabInfo, error) {
 	list, err := d.Tabs(ctx)
 	if err != nil {
 		return TabInfo{}, err
+	}
+	own := slices.DeleteFunc(slices.Clone(list), func(i TabInfo) bool { return i.Owner != d.Session })
+	slices.SortFunc(own, func(a, b TabInfo) int { return state.TabNumber(a.ID) - state.TabNumber(b.ID) })
+	for at, info := range own {
+		// Counted from the newest, a place outlasts the tabs that a session had before a task.
+		place := fmt.Sprintf("nth=%d", at-len(own))
+		if name == place || name == fmt.Sprintf("nth=%d", at) {
+			return info, nil
+		} else if info.hasName(name) && name != info.Label {
+			d.noteDurable(name, place)
+		}
 	}
 	if at := slices.IndexFunc(list, func(i TabInfo) bool { return i.hasName(name) || name == "" && i.Active }); at >= 0 {
 		return list[at], nil

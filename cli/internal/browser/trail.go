@@ -11,7 +11,7 @@ import (
 
 // Trail is what a command did that its history entry may keep.
 type Trail struct {
-	// Locators maps each selector that held a ref to one that outlives the page.
+	// Locators maps each ref, and each id of a tab, to a name for it that outlives the page.
 	Locators map[string]string
 	// Plain is set once the command's text is known to have gone where it is no secret.
 	Plain bool
@@ -36,10 +36,14 @@ func (d *Driver) noteLocator(ref string, el *Element) {
 	if el.css != "" && step.Row == nil && *step.Name == "" {
 		step = refs.Step{Kind: "css", Value: el.css}
 	}
+	d.noteDurable(ref, step.String())
+}
+
+func (d *Driver) noteDurable(name, locator string) {
 	if d.trail.Locators == nil {
 		d.trail.Locators = map[string]string{}
 	}
-	d.trail.Locators[ref] = step.String()
+	d.trail.Locators[name] = locator
 }
 
 func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }

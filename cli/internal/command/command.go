@@ -28,6 +28,8 @@ type Spec struct {
 	Unlogged bool
 	// Alone is set for a command that cannot be a line of a batch or a tool.
 	Alone bool
+	// Runs is set for one that runs other commands, whose own categories then apply.
+	Runs bool
 }
 
 // Output is a command's result. With --json it is encoded as it is.
@@ -69,6 +71,12 @@ func OnTab[In any, Out Output](spec Spec, run func(context.Context, *browser.Tab
 
 // Params lists the command's own arguments and flags.
 func (c *Command) Params() []Param { return paramsOf(c.input) }
+
+// ReadOnly reports whether it only looks, whatever its input.
+func (c *Command) ReadOnly() bool {
+	_, mayNeedMore := reflect.New(c.input).Interface().(needer)
+	return c.Category == policy.Read && !c.Runs && !mayNeedMore
+}
 
 // Usage is the command's arguments on one line.
 func (c *Command) Usage() string {

@@ -58,6 +58,15 @@ func (e *Env) Run(ctx context.Context, argv []string) (Output, error) {
 	return e.Invoke(ctx, inv)
 }
 
+// Do is Invoke for a command's name and its values, as Bind takes them.
+func (e *Env) Do(ctx context.Context, name string, values map[string]any) (Output, error) {
+	inv, err := Find(e.Commands, name).Bind(values)
+	if err != nil {
+		return nil, err
+	}
+	return e.Invoke(ctx, inv)
+}
+
 // Path resolves a path from the caller's folder.
 func (e *Env) Path(path string) string {
 	if filepath.IsAbs(path) {

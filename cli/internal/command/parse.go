@@ -30,10 +30,13 @@ func (inv Invocation) Run(ctx context.Context, env *Env) (Output, error) {
 	return inv.Command.run(ctx, env, inv.input.Interface())
 }
 
+// needer is an input that can ask for more than its command's category.
+type needer interface{ Needs() []policy.Category }
+
 // Needs lists what it can do: its command's category, and any that its input adds.
 func (inv Invocation) Needs() []policy.Category {
 	needs := []policy.Category{inv.Command.Category}
-	if in, ok := inv.input.Interface().(interface{ Needs() []policy.Category }); ok {
+	if in, ok := inv.input.Interface().(needer); ok {
 		needs = append(needs, in.Needs()...)
 	}
 	// A page that the caller writes out can run any script.

@@ -33,6 +33,11 @@ func All() (all []*command.Command) {
 		{"Act", dialogCommands()},
 		{"Wait and script", waitCommands()},
 		{"Wait and script", evalCommands()},
+		{"Keep and replay", batchCommands()},
+		{"Keep and replay", flowCommands()},
+		{"Keep and replay", siteCommands()},
+		{"Keep and replay", webMCPCommands()},
+		{"Keep and replay", taskCommands()},
 		{"Tabs and sessions", tabCommands()},
 		{"Tabs and sessions", sessionCommands()},
 		{"Debug", consoleCommands()},
@@ -50,6 +55,8 @@ func All() (all []*command.Command) {
 		{"Connection", connectionCommands()},
 		{"Connection", doctorCommands()},
 		{"Connection", skillCommands()},
+		{"Connection", mcpCommands()},
+		{"Connection", completionCommands()},
 	} {
 		for _, c := range family.commands {
 			c.Family = family.name

@@ -25,7 +25,7 @@ func connectionCommands() []*command.Command {
 			Examples: []string{"connect", "connect 9222"},
 		}, connectNow),
 		command.New(command.Spec{
-			Name: "proxy stop", Category: policy.Local, Hidden: true, Summary: "end the approved connection for every session; the next command asks the person again",
+			Name: "proxy stop", Category: policy.Local, Alone: true, Hidden: true, Summary: "end the approved connection for every session; the next command asks the person again",
 			Examples: []string{"proxy stop --force"},
 		}, stopProxy),
 		command.New(command.Spec{Name: "version", Category: policy.Local, Summary: "print the version", Examples: []string{"version"}},

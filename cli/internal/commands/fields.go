@@ -22,7 +22,12 @@ func fieldCommands() []*command.Command {
 			Name: "type", Category: policy.Fill,
 			Summary:  "add text to a field with real key presses, and confirm that it was kept",
 			Examples: []string{"type @e1 'new york'"},
-		}, enter((*browser.Element).Type)),
+		}, func(ctx context.Context, env *command.Env, in typeInput) (browser.Report, error) {
+			return enter(func(el *browser.Element, ctx context.Context, text browser.Text) error {
+				text.Whole = in.Insert
+				return el.Type(ctx, text)
+			})(ctx, env, in.enterInput)
+		}),
 		command.OnTab(command.Spec{
 			Name: "select", Category: policy.Fill,
 			Summary:  "choose options of a select, combobox or listbox, by label or value",
@@ -54,6 +59,11 @@ func (in textInput) read(env *command.Env) (browser.Text, error) {
 type enterInput struct {
 	target
 	textInput
+}
+
+type typeInput struct {
+	enterInput
+	Insert bool `flag:"insert" help:"add it in one piece, with no key events"`
 }
 
 func enter(how func(*browser.Element, context.Context, browser.Text) error) func(context.Context, *command.Env, enterInput) (browser.Report, error) {

@@ -14,7 +14,7 @@ import (
 func findCommands() []*command.Command {
 	spec := func(kind, by string, examples ...string) command.Spec {
 		// The action's own category applies when it runs.
-		return command.Spec{Name: "find " + kind, Category: policy.Read, Summary: "act on the element " + by, Examples: examples}
+		return command.Spec{Name: "find " + kind, Category: policy.Read, Runs: true, Summary: "act on the element " + by, Examples: examples}
 	}
 	byText := func(kind, by string, example string) *command.Command {
 		return command.New(spec(kind, by, example), func(ctx context.Context, env *command.Env, in findInput) (command.Output, error) {

@@ -20,10 +20,10 @@ func historyCommands() []*command.Command {
 	return []*command.Command{
 		command.New(command.Spec{
 			Name: "history", Category: policy.Local, Unlogged: true, Summary: "list the session's last commands and their outcomes",
-			Details: "Passwords, cookie values, scripts and text from --stdin are never in it.", Examples: []string{"history -n 50", "history --all"},
+			Details: "Passwords, cookie values, scripts and text from --stdin are never in it.", Examples: []string{"history -n 50", "history --batch order.txt --param city=Oslo"},
 		}, showHistory),
 		command.New(command.Spec{
-			Name: "watch", Category: policy.Local, Unlogged: true, Open: true, Summary: "print every session's commands as they run, until interrupted or --timeout",
+			Name: "watch", Category: policy.Local, Unlogged: true, Open: true, Alone: true, Summary: "print every session's commands as they run, until interrupted or --timeout",
 			Examples: []string{"watch", "watch --session docs"},
 		}, watch),
 		command.New(command.Spec{
@@ -34,8 +34,10 @@ func historyCommands() []*command.Command {
 }
 
 type historyInput struct {
-	Count int  `flag:"n,limit" value:"N" default:"20" min:"1" help:"how many"`
-	All   bool `flag:"all" help:"those of every session"`
+	Count int    `flag:"n,limit" value:"N" default:"20" min:"1" help:"how many"`
+	All   bool   `flag:"all" help:"those of every session"`
+	Batch string `flag:"batch" value:"FILE" help:"write the latest task's actions as a script for batch"`
+	recordInput
 }
 
 type entryList struct {
@@ -45,6 +47,11 @@ type entryList struct {
 func (l entryList) Text() string { return joinLines(l.Entries, history.Entry.Text, "no commands yet") }
 
 func showHistory(_ context.Context, env *command.Env, in historyInput) (command.Output, error) {
+	if in.Batch != "" && !in.All {
+		return exportScript(env, in.Batch, in.recordInput)
+	} else if in.Batch != "" || in.Params != nil || in.Last > 0 {
+		return nil, fault.New(fault.Usage, "--param and --last go with --batch, and --all does not").Try("chrome-use history --help")
+	}
 	entries, err := history.Of(env.Home).Entries(map[bool]string{false: env.Session}[in.All])
 	return entryList{entries[max(len(entries)-in.Count, 0):]}, err
 }

@@ -12,7 +12,9 @@ import (
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/policy"
+	"chrome-use/cli/internal/site"
 	"chrome-use/internal/fault"
+	"chrome-use/internal/printable"
 )
 
 func navigateCommands() []*command.Command {
@@ -55,12 +57,28 @@ type openInput struct {
 	loadInput
 }
 
-func open(ctx context.Context, env *command.Env, in openInput) (browser.Page, error) {
+type opened struct {
+	browser.Page
+	Actions []string `json:"siteActions,omitempty"`
+}
+
+func (o opened) Text() string {
+	if o.Actions == nil {
+		return o.Page.Text()
+	}
+	return o.Page.Text() + "\nsite actions: " + printable.Shorten(strings.Join(o.Actions, ", "), 200) + "; see: chrome-use site list"
+}
+
+func open(ctx context.Context, env *command.Env, in openInput) (out opened, err error) {
 	address, err := completeURL(env, in.URL)
 	if err != nil {
-		return browser.Page{}, err
+		return out, err
 	}
-	return env.Open(ctx, address, in.loading())
+	// An action that is running needs no word of the others.
+	if out.Page, err = env.Open(ctx, address, in.loading()); err == nil && !env.Unread {
+		out.Actions = site.Names(env, out.URL)
+	}
+	return out, err
 }
 
 // completeURL reads an address as people type it.

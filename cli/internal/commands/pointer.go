@@ -36,6 +36,7 @@ func pointerCommands() []*command.Command {
 		}, mouseMove),
 		command.OnTab(command.Spec{Name: "mouse down", Category: policy.Click, Summary: "press a mouse button where the pointer is", Examples: []string{"mouse down"}}, mouseButton(true)),
 		command.OnTab(command.Spec{Name: "mouse up", Category: policy.Click, Summary: "release a mouse button", Examples: []string{"mouse up", "mouse up right"}}, mouseButton(false)),
+		command.OnTab(command.Spec{Name: "mouse click", Category: policy.Click, Summary: "click where the pointer is, whatever is there", Examples: []string{"mouse click", "mouse click --count 2"}}, mouseClick),
 		command.OnTab(command.Spec{Name: "mouse wheel", Category: policy.Scroll, Summary: "turn the wheel where the pointer is", Examples: []string{"mouse wheel -120"}}, mouseWheel),
 	}
 }
@@ -135,6 +136,15 @@ func mouseButton(down bool) func(context.Context, *browser.Tab, buttonInput) (br
 	return func(ctx context.Context, tab *browser.Tab, in buttonInput) (browser.Report, error) {
 		return tab.Observe(ctx, func() error { return tab.MouseButton(ctx, in.Button, down) })
 	}
+}
+
+type mouseClickInput struct {
+	buttonInput
+	Count int `flag:"count" value:"N" default:"1" min:"1" max:"3" help:"2 for a double click"`
+}
+
+func mouseClick(ctx context.Context, tab *browser.Tab, in mouseClickInput) (browser.Report, error) {
+	return tab.Observe(ctx, func() error { return tab.MouseClick(ctx, in.Button, in.Count) })
 }
 
 type wheelInput struct {

@@ -50,7 +50,7 @@ func recordingCommands() []*command.Command {
 		all = append(all, command.New(r.spec("start", "start recording"), r.start), command.New(r.spec("stop", "stop, and save"), r.stop))
 	}
 	return append(all, command.New(command.Spec{
-		Name: "helper", Category: policy.Local, Open: true, Hidden: true, Unlogged: true,
+		Name: "helper", Category: policy.Local, Open: true, Alone: true, Hidden: true, Unlogged: true,
 		Summary: "answer Chrome's events between commands; chrome-use starts it itself", Examples: []string{"helper"},
 	}, func(ctx context.Context, env *command.Env, _ none) (command.Streamed, error) {
 		return command.Streamed{}, helper.Run(ctx, env.Stdin, env.Stdout)

@@ -57,7 +57,7 @@ func tabCommands() []*command.Command {
 }
 
 type tabName struct {
-	Tab string `arg:"tab,optional" help:"an id such as t2, or a label"`
+	Tab string `arg:"tab,optional" help:"an id such as t2, a label, or nth=-1 for the session's newest"`
 }
 
 type tabList struct {

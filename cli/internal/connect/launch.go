@@ -37,7 +37,7 @@ func (b *Browser) launchFlags(uid int) []string {
 	flags := []string{
 		"--user-data-dir=" + b.UserDataDir, "--remote-debugging-port=0", "--window-size=1280,800",
 		"--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--password-store=basic", "--use-mock-keychain", "--log-level=3",
+		"--disable-sync", "--password-store=basic", "--use-mock-keychain", "--log-level=3", "--enable-features=WebMCP",
 	}
 	if !b.Headed {
 		flags = append(flags, "--headless")

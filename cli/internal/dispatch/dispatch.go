@@ -50,9 +50,15 @@ func (d *Dispatcher) main(ctx context.Context, inv command.Invocation) (command.
 	return out, d.print(out, err)
 }
 
+type noInput struct{}
+
+func (noInput) Read([]byte) (int, error) {
+	return 0, fault.New(fault.Usage, "a tool has no standard input").Try("give the text as an argument")
+}
+
 // Separately implements command.Dispatcher.
 func (d *Dispatcher) Separately(ctx context.Context, inv command.Invocation, stdout, stderr io.Writer) (command.Output, int) {
-	other := Dispatcher{Commands: d.Commands, Dir: d.Dir, Stdin: strings.NewReader(""), Stdout: stdout, Stderr: stderr, Getenv: d.Getenv}
+	other := Dispatcher{Commands: d.Commands, Dir: d.Dir, Stdin: noInput{}, Stdout: stdout, Stderr: stderr, Getenv: d.Getenv}
 	timeout := cmp.Or(inv.Globals.Timeout, d.env.Globals.Timeout)
 	inv.Globals = d.env.Globals
 	inv.Globals.Timeout = timeout

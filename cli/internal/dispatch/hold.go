@@ -105,11 +105,11 @@ func (d *Dispatcher) describe(ctx context.Context, inv command.Invocation) (h ho
 		about, plain = ", on "+el.String(), !el.IsSecret(ctx)
 	}
 	h.Line = printable.Shorten(history.Line(inv.Argv(func(p command.Param, value string) string {
-		// The person must see a script to judge it.
-		if p.Log == "never" && !slices.Contains(inv.Needs(), policy.Eval) || p.Log == "typed" && !plain {
+		// The person must see a script, or a flow's values, to judge it.
+		if p.Log == "never" && p.Name != "param" && !slices.Contains(inv.Needs(), policy.Eval) || p.Log == "typed" && !plain {
 			return secret.Hidden
 		}
-		return secret.OutOfURL(value)
+		return env.Secrets.OutOf(secret.OutOfURL(value))
 	})), 1000) + about
 	h.Page, err = env.Fingerprint(ctx)
 	return h, err

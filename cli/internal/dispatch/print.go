@@ -65,11 +65,13 @@ func (d *Dispatcher) print(out command.Output, err error) int {
 	env, marks := d.env, d.boundary()
 	safe := func(text string) string { return printable.Clean(env.Secrets.OutOf(text)) }
 	e := envelope{Success: err == nil, Notices: env.Notices(), Boundary: marks}
+	status := 0
 	if err != nil {
 		failure := fault.From(err)
+		status = failure.ExitStatus()
 		out, _ = failure.Data.(command.Output)
 		e.Error, e.Code = printable.Shorten(env.Secrets.OutOf(failure.Message), mostMessage), failure.Code
-		e.Hint, e.Retryable = &failure.Hint, new(failure.Code.Retryable())
+		e.Hint, e.Retryable = &failure.Hint, new(failure.Retryable())
 	}
 	var text string
 	if env.Globals.JSON {
@@ -92,7 +94,7 @@ func (d *Dispatcher) print(out command.Output, err error) int {
 	case !env.Globals.JSON || err != nil:
 		_, _ = fmt.Fprintln(d.Stderr, strings.TrimSuffix(marks.around("error: "+safe(e.Error))+"\nhint: "+safe(*e.Hint), "\nhint: "))
 	}
-	return e.Code.ExitStatus()
+	return status
 }
 
 func (d *Dispatcher) asText(env *command.Env, out command.Output) (string, error) {

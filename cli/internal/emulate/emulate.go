@@ -47,7 +47,9 @@ func Frame(o state.Overrides) (calls []cdp.Request) {
 	call("Emulation.setLocaleOverride", params{"locale": o.Locale})
 	call("Emulation.setUserAgentOverride", params{"userAgent": screen.UserAgent, "acceptLanguage": o.Locale})
 	call("Network.overrideNetworkState", conditions(params{"offline": o.Offline}))
-	call("Network.emulateNetworkConditionsByRule", params{"offline": o.Offline, "matchedNetworkConditions": rules(o)})
+	offline := map[bool][]params{true: {conditions(params{"urlPattern": "", "offline": true})}, false: {}}[o.Offline]
+	call("Network.emulateNetworkConditionsByRule", params{"offline": o.Offline, "matchedNetworkConditions": offline})
+	call("Network.setBlockedURLs", params{"urlPatterns": blocked(o.Domains)})
 	// What a cache or a service worker answers is never intercepted.
 	call("Network.setCacheDisabled", params{"cacheDisabled": o.Intercepts()})
 	call("Network.setBypassServiceWorker", params{"bypass": o.Intercepts()})
@@ -88,20 +90,17 @@ func conditions(p params) params {
 	return p
 }
 
-// rules cuts off every host but the allowed ones. Unlike interception, it needs no helper alive.
-func rules(o state.Overrides) []params {
-	all := []params{}
-	if o.Offline || o.Domains == nil {
-		if o.Offline {
-			all = append(all, conditions(params{"urlPattern": "", "offline": true}))
-		}
-		return all
+// blocked cuts off every host but the allowed ones. Unlike interception it needs no helper alive, and it misses workers.
+func blocked(domains []string) []params {
+	rules := []params{}
+	if domains == nil {
+		return rules
 	}
-	for _, entry := range o.Domains {
+	for _, entry := range domains {
 		host := strings.NewReplacer("*.", "{*.}?", ":", `\:`).Replace(entry)
 		for _, ending := range []string{"", "."} {
-			all = append(all, conditions(params{"urlPattern": "*://" + host + ending + ":*/*", "offline": false}))
+			rules = append(rules, params{"urlPattern": "*://" + host + ending + ":*/*", "block": false})
 		}
 	}
-	return append(all, conditions(params{"urlPattern": "", "offline": true}))
+	return append(rules, params{"urlPattern": "http{s}?://*:*/*", "block": true})
 }

@@ -252,6 +252,7 @@ func (s *Session) Forget(target string) {
 	}
 	delete(s.Tabs, target)
 	_ = os.Remove(s.TabPath(target, ".seen"))
+	_ = os.Remove(s.TabPath(target, ".projected"))
 }
 
 // Reset ends the session's settings. Its refs are never given out again.

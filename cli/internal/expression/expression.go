@@ -1,0 +1,187 @@
+// Package expression evaluates the JSONata of a site action, with no source of
+// chance, no clock and a bound on its time and depth.
+package expression
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	jsonata "github.com/xiatechs/jsonata-go"
+	"github.com/xiatechs/jsonata-go/jlib"
+	"github.com/xiatechs/jsonata-go/jtypes"
+)
+
+const (
+	mostTime  = 5 * time.Second
+	mostDepth = 200
+)
+
+// Slot returns the source inside "{% … %}", if that is the whole of text.
+func Slot(text string) (source string, ok bool) {
+	source, opens := strings.CutPrefix(strings.TrimSpace(text), "{%")
+	source, closes := strings.CutSuffix(source, "%}")
+	return source, opens && closes
+}
+
+// token matches what prepare must tell apart: a comment, a string, a quoted name, a word or one character.
+var token = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^(?:/\*.*?\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|[$\pL_][\pL\d_]*|\s+|.)`)
+})
+
+var pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(?:\[(?:[^\]\\]|\\.)*\]|[^/\\]|\\.)+/`) })
+
+// prepare refuses what is not allowed, and makes each function report its depth, since
+// Go cannot recover from a recursion that never ends.
+func prepare(source string) (string, error) {
+	var out strings.Builder
+	var bodies []bool
+	last, defining := "(", false
+	for source != "" {
+		word := token().FindString(source)
+		operand := len(last) == 1 && strings.Contains("(,[{:?=><&|;+-", last) || last == "and" || last == "or" || last == "in"
+		if word == "/" && operand {
+			word = max(word, pattern().FindString(source))
+		}
+		source = source[len(word):]
+		text := word
+		switch {
+		case strings.HasPrefix(word, "/*") || strings.TrimSpace(word) == "":
+			out.WriteByte(' ')
+			continue
+		case slices.Contains([]string{"$eval", "$random", "$shuffle", "$now", "$millis", "$timeSince"}, word):
+			return "", fmt.Errorf("%s is not allowed", word)
+		case word == "%" && (operand || last == ".") || word == "#" || word == "@" || last == "?" && (word == "?" || word == ":"):
+			return "", errors.New("the operators % (parent), #, @, ?? and ?: are not supported")
+		case len(word) > 1 && (word[0] == '"' || word[0] == '\'') && last == ".":
+			text = "`" + word[1:len(word)-1] + "`"
+		case word[0] == '"' || word[0] == '\'':
+			// The library rewrites what looks like a comment or a quoted path, even inside a string.
+			text = strings.NewReplacer(`\\`, `\\`, `\/`, `\u002f`, "/", `\u002f`, ".", `\u002e`).Replace(word)
+		case word == "function" || word == "λ":
+			defining = strings.HasPrefix(strings.TrimSpace(source), "(")
+		case word == "{":
+			if bodies = append(bodies, defining); defining {
+				text, defining = "{($descend(1); $returned := (", false
+			}
+		case word == "}" && len(bodies) > 0:
+			if bodies[len(bodies)-1] {
+				text = "); $descend(-1); $returned)}"
+			}
+			bodies = bodies[:len(bodies)-1]
+		}
+		out.WriteString(text)
+		last = word
+	}
+	return out.String(), nil
+}
+
+func compile(source string) (*jsonata.Expr, error) {
+	if strings.Count(source, "(")+strings.Count(source, "[") > 10_000 {
+		return nil, errors.New("it has over 10000 brackets")
+	}
+	prepared, err := prepare(source)
+	if err != nil {
+		return nil, err
+	}
+	return jsonata.Compile(prepared)
+}
+
+// Check fails if the source cannot be evaluated.
+func Check(source string) error {
+	_, err := compile(source)
+	return err
+}
+
+// ErrUndefined is the result of an expression that matches nothing.
+var ErrUndefined = jsonata.ErrUndefined
+
+// Eval evaluates source over anything that encodes as JSON, and gives a value as encoding/json decodes it.
+func Eval(source string, data any) (any, error) {
+	expr, err := compile(source)
+	if err == nil {
+		data, err = Plain(data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	depth, deadline := 0, time.Now().Add(mostTime)
+	_ = expr.RegisterExts(map[string]jsonata.Extension{
+		"descend": {Func: func(by int) (int, error) {
+			if depth += by; depth > mostDepth || time.Now().After(deadline) {
+				return 0, fmt.Errorf("its functions go over %d deep or take over %s", mostDepth, mostTime)
+			}
+			return depth, nil
+		}},
+		// The library's own writes a space as +, which a path does not read as one.
+		"encodeUrlComponent": {
+			Func:             func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") },
+			UndefinedHandler: jtypes.ArgUndefined(0), EvalContextHandler: jtypes.ArgCountEquals(0),
+		},
+	})
+	type result struct {
+		value any
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		defer func() {
+			if bug := recover(); bug != nil {
+				done <- result{nil, fmt.Errorf("%v", bug)}
+			}
+		}()
+		value, err := expr.Eval(withNulls(data))
+		if err == nil {
+			value, err = Plain(value)
+		}
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(mostTime):
+		return nil, fmt.Errorf("it takes over %s", mostTime)
+	}
+}
+
+// Holds evaluates a condition. What is undefined does not hold.
+func Holds(source string, data any) (bool, error) {
+	value, err := Eval(source, data)
+	if errors.Is(err, ErrUndefined) {
+		return false, nil
+	}
+	return err == nil && jlib.Boolean(reflect.ValueOf(value)), err
+}
+
+// Plain is a value as encoding/json would decode it.
+func Plain(value any) (plain any, err error) {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(data, &plain)
+	}
+	return plain, err
+}
+
+// withNulls writes null as the library does, which takes nil for undefined.
+func withNulls(value any) any {
+	switch v := value.(type) {
+	case nil:
+		return (*any)(nil)
+	case []any:
+		for i := range v {
+			v[i] = withNulls(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = withNulls(v[key])
+		}
+	}
+	return value
+}
