@@ -65,7 +65,7 @@ func TestLaunch(t *testing.T) {
 	needsBrowser(t)
 	w := newWorld(t)
 	w.CLI = w.With("CHROME_USE_EXECUTABLE_PATH=" + os.Getenv("CHROME"))
-	t.Cleanup(func() { w.CLI.Run("--launch", "proxy", "stop", "--force") })
+	t.Cleanup(func() { w.Run("--launch", "proxy", "stop", "--force") })
 	w.ok("--launch", "open", w.site.URL+"/signin.html")
 	w.as("b").ok("--launch", "open")
 	w.holds(w.ok("eval", "navigator.userAgent"), "HeadlessChrome")

@@ -61,7 +61,7 @@ func TestAllowedDomains(t *testing.T) {
 		w.fails("domain_not_allowed", "click", link)
 	}
 	w.fails("domain_not_allowed", "click", "#link", "--new-tab")
-	w.CLI.Run("click", "#hop")
+	w.Run("click", "#hop")
 	w.same(w.ok("get", "title"), "page")
 
 	// No command runs now, and then not even the helper.

@@ -36,7 +36,7 @@ func TestTabFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := base.as(name)
 			w.TB = t
-			defer w.CLI.Run("close")
+			defer w.Run("close")
 			w.page(counter)
 			test(w)
 		})

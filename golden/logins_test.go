@@ -70,7 +70,7 @@ func TestStateFiles(t *testing.T) {
 func TestRestore(t *testing.T) {
 	needsBrowser(t)
 	w := newWorld(t)
-	t.Cleanup(func() { w.CLI.Run("close") })
+	t.Cleanup(func() { w.Run("close") })
 	again := func(flags ...string) string {
 		w.ok("close")
 		w.must(os.Rename(filepath.Join(w.Dir, "home", "profile"), filepath.Join(w.Dir, rand.Text())))

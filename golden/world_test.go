@@ -31,7 +31,7 @@ func newWorld(t testing.TB) *world {
 	}
 	w := &world{TB: t, CLI: newCLI(dir, filepath.Join(dir, "profile")), site: rig.Serve("site", dir)}
 	t.Cleanup(func() {
-		w.CLI.Run("proxy", "stop", "--force")
+		w.Run("proxy", "stop", "--force")
 		if w.chromium != nil {
 			w.chromium.Kill()
 		}
@@ -72,7 +72,7 @@ func (w *world) as(session string) *world {
 
 func (w *world) ok(args ...string) string {
 	w.Helper()
-	r := w.CLI.Run(args...)
+	r := w.Run(args...)
 	if r.Status != 0 {
 		w.Fatalf("%q exited %d: %s%s", args, r.Status, r.Stdout, r.Stderr)
 	}
@@ -87,7 +87,7 @@ func (w *world) json(path string, args ...string) string {
 // fails returns the error and its hint.
 func (w *world) fails(code string, args ...string) string {
 	w.Helper()
-	r := w.CLI.Run(append([]string{"--json"}, args...)...)
+	r := w.Run(append([]string{"--json"}, args...)...)
 	if r.Status == 0 || r.Get("code").Str != code {
 		w.Fatalf("%q exited %d, want code %s: %s%s", args, r.Status, code, r.Stdout, r.Stderr)
 	}
@@ -183,7 +183,7 @@ func (w *world) wire() hand {
 func (w *world) person() hand {
 	other := *w
 	other.CLI = w.With("CHROME_USE_HOME=" + filepath.Join(w.Dir, "person"))
-	w.Cleanup(func() { other.CLI.Run("proxy", "stop", "--force") })
+	w.Cleanup(func() { other.Run("proxy", "stop", "--force") })
 	return other.wire()
 }
 

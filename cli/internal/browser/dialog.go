@@ -75,7 +75,7 @@ func (t *Tab) Answer(ctx context.Context, accept bool, text *string) (Report, er
 		}
 		t.mu.Unlock()
 		if dialog.Type == "beforeunload" && accept {
-			_, err = t.within(ctx, requestCap, nil, func() bool { return progressOf(t.since(mark), t.Target).started })
+			_, err = t.within(ctx, requestCap, func() bool { return progressOf(t.since(mark), t.Target).started })
 		}
 		return err
 	})

@@ -73,7 +73,7 @@ func (e *Element) openChooser(ctx context.Context, files int) (chooser event, er
 	if _, err := e.press(ctx, Click{}); err != nil {
 		return chooser, err
 	}
-	opened, err := t.within(ctx, requestCap, nil, func() (ok bool) { chooser, ok = t.last(mark, "Page.fileChooserOpened"); return ok })
+	opened, err := t.within(ctx, requestCap, func() (ok bool) { chooser, ok = t.last(mark, "Page.fileChooserOpened"); return ok })
 	switch {
 	case err != nil:
 	case !opened || !chooser.Get("backendNodeId").Exists():
@@ -203,7 +203,7 @@ func (s *saving) finish(ctx context.Context, e *Element, path string, restore fu
 	}
 	// It waits longer only while a request that the click started may yet bring the file.
 	for busy := true; busy && s.ours == ""; {
-		if _, err := t.within(ctx, t.driver.ElementWait, nil, found); err != nil {
+		if _, err := t.within(ctx, t.driver.ElementWait, found); err != nil {
 			return 0, err
 		}
 		busy = slices.ContainsFunc(requestsIn(t.since(s.mark)), (*Request).awaited)

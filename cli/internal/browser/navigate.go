@@ -297,7 +297,7 @@ func (t *Tab) awaitLoad(ctx context.Context, mark int, frameID string, loading L
 	case NetworkIdle:
 		return t.awaitIdle(ctx)
 	case "":
-		if _, err := t.within(ctx, grace, nil, has(Loaded)); err != nil {
+		if _, err := t.within(ctx, grace, has(Loaded)); err != nil {
 			return err
 		}
 		// A script may have sent the page elsewhere meanwhile.

@@ -164,7 +164,7 @@ func (t *Tab) settle(ctx context.Context) error {
 		if len(open) == 0 {
 			return nil
 		}
-		ended, err := t.within(ctx, time.Until(deadline), nil, func() bool {
+		ended, err := t.within(ctx, time.Until(deadline), func() bool {
 			all = requestsIn(t.since(o.mark))
 			return !slices.ContainsFunc(open, func(i int) bool { return all[i].awaited() }) || t.navigating(mark) != ""
 		})
@@ -201,7 +201,7 @@ func (t *Tab) awaitRendering(ctx context.Context, again bool) error {
 }
 
 func (t *Tab) awaitNavigation(ctx context.Context, mark int, frameID string) error {
-	started, err := t.within(ctx, handOver, nil, func() bool {
+	started, err := t.within(ctx, handOver, func() bool {
 		p := progressOf(t.since(mark), frameID)
 		return p.started || !p.requested
 	})

@@ -114,7 +114,7 @@ func (f *frame) collectGuard(ctx context.Context, mark int, input ...pending) (v
 	}
 	if errors.Is(err, errNavigated) || errors.Is(err, errFrameGone) {
 		if v.State == "" {
-			_, _ = t.within(ctx, handOver, nil, func() bool { _, ok := t.last(mark, "Runtime.bindingCalled"); return ok })
+			_, _ = t.within(ctx, handOver, func() bool { _, ok := t.last(mark, "Runtime.bindingCalled"); return ok })
 			e, _ := t.last(mark, "Runtime.bindingCalled")
 			v.State = map[string]string{"pressed": "done", "done": "done"}[e.Get("payload").Str]
 		}

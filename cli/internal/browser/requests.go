@@ -109,7 +109,7 @@ func (t *Tab) awaitIdle(ctx context.Context) error {
 			return !slices.ContainsFunc(requests(), func(r *Request) bool { return !r.done && r.Type != "Other" })
 		})
 		if count := len(requests()); err == nil {
-			busy, err = t.within(ctx, idleFor, nil, func() bool { return len(requests()) != count })
+			busy, err = t.within(ctx, idleFor, func() bool { return len(requests()) != count })
 		}
 	}
 	return err

@@ -220,10 +220,10 @@ func (t *Tab) until(ctx context.Context, ready <-chan struct{}, done func() bool
 }
 
 // within is until with a limit of its own. It reports whether the wait ended before that.
-func (t *Tab) within(ctx context.Context, limit time.Duration, ready <-chan struct{}, done func() bool) (bool, error) {
+func (t *Tab) within(ctx context.Context, limit time.Duration, done func() bool) (bool, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errCapped)
 	defer cancel()
-	err := t.until(ctx, ready, done)
+	err := t.until(ctx, nil, done)
 	if errors.Is(err, errCapped) {
 		return false, nil
 	}

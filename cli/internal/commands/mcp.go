@@ -11,7 +11,7 @@ import (
 )
 
 // coreTools is what a client is offered unless it asks for all. Their list must stay under 8 KB.
-const coreTools = "open,snapshot,read,get text,screenshot,click,fill,type,select,check,uncheck,press,scroll,wait,eval,tab,errors,batch,flow run,close"
+const coreTools = "open,snapshot,read,get text,screenshot,click,fill,type,select,check,uncheck,press,scroll,wait,eval,tab,errors,batch,close"
 
 type mcpInput struct {
 	Tools string `flag:"tools" enum:"core|all" default:"core" help:"the everyday tools, among them batch, which runs any command; or one tool for each command"`

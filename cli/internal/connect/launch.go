@@ -71,8 +71,8 @@ func (b *Browser) launch(ctx context.Context) error {
 	exited, err := Detach(log, program, b.launchFlags(os.Geteuid())...)
 	for err == nil && Probe(ctx, b.PortFile()) != nil {
 		select {
-		case <-exited:
-			return fault.New(fault.LaunchFailed, "%s ended at once: %s", program, lastLine(log)).Try("its output is in %s; --headed needs a display", log)
+		case why := <-exited:
+			return fault.New(fault.LaunchFailed, "%s ended at once (%v): %s", program, why, lastLine(log)).Try("its output is in %s; --headed needs a display", log)
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-time.After(15 * time.Millisecond):

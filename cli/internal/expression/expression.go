@@ -38,6 +38,8 @@ var token = sync.OnceValue(func() *regexp.Regexp {
 
 var pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(?:\[(?:[^\]\\]|\\.)*\]|[^/\\]|\\.)+/`) })
 
+var beforeOperand = strings.Fields("( , [ { : ? = > < & | ; + - and or in")
+
 // prepare refuses what is not allowed, and makes each function report its depth, since
 // Go cannot recover from a recursion that never ends.
 func prepare(source string) (string, error) {
@@ -46,7 +48,7 @@ func prepare(source string) (string, error) {
 	last, defining := "(", false
 	for source != "" {
 		word := token().FindString(source)
-		operand := len(last) == 1 && strings.Contains("(,[{:?=><&|;+-", last) || last == "and" || last == "or" || last == "in"
+		operand := slices.Contains(beforeOperand, last)
 		if word == "/" && operand {
 			word = max(word, pattern().FindString(source))
 		}
@@ -120,6 +122,8 @@ func Eval(source string, data any) (any, error) {
 			}
 			return depth, nil
 		}},
+		"filter": asSequence(jlib.Filter),
+		"map":    asSequence(jlib.Map),
 		// The library's own writes a space as +, which a path does not read as one.
 		"encodeUrlComponent": {
 			Func:             func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") },
@@ -149,6 +153,21 @@ func Eval(source string, data any) (any, error) {
 	case <-time.After(mostTime):
 		return nil, fmt.Errorf("it takes over %s", mostTime)
 	}
+}
+
+// asSequence gives a list of none as undefined and a list of one as its item, as JSONata does and the library does not.
+func asSequence(f func(reflect.Value, jtypes.Callable) (any, error)) jsonata.Extension {
+	return jsonata.Extension{UndefinedHandler: jtypes.ArgUndefined(0), Func: func(list reflect.Value, each jtypes.Callable) (any, error) {
+		value, err := f(list, each)
+		switch items, _ := value.([]any); {
+		case err != nil || len(items) > 1:
+			return value, err
+		case len(items) == 1:
+			return items[0], nil
+		default:
+			return nil, jtypes.ErrUndefined
+		}
+	}}
 }
 
 // Holds evaluates a condition. What is undefined does not hold.

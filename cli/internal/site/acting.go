@@ -102,7 +102,8 @@ func pointerDrag(ctx context.Context, r *run, args dragArgs) (out any, err error
 	}
 	if err != nil {
 		return nil, err
-	} else if to != "" {
+	}
+	if to != "" {
 		_, err = pointerMove(ctx, r, args.To)
 	} else {
 		_, err = r.act(ctx, "mouse move", values{"x": *args.To.X, "y": *args.To.Y, "steps": 10})

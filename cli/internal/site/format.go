@@ -38,11 +38,11 @@ type template struct{ json.RawMessage }
 
 // Document is an actions.json file.
 type Document struct {
-	descriptive
+	_        descriptive
 	Protocol string `json:"protocol" is:"required" enum:"actions.json"`
 	Version  int    `json:"version" is:"required" range:"1 1"`
 	Surface  struct {
-		descriptive
+		_      descriptive
 		Origin string `json:"origin"`
 	} `json:"surface"`
 	Tools       []Tool       `json:"tools" is:"required"`
@@ -51,17 +51,17 @@ type Document struct {
 
 // Tool is one action.
 type Tool struct {
-	descriptive
+	_           descriptive
 	Name        string         `json:"name" is:"required"`
 	Description string         `json:"description"`
 	Input       map[string]any `json:"input_schema"`
 	Workflow    *workflow      `json:"workflow"`
 	// Bridge can bind the action to one primitive, in place of a workflow.
 	Bridge struct {
-		descriptive
+		_       descriptive
 		Handler string `json:"handler"`
 		Binding struct {
-			descriptive
+			_         descriptive
 			Arguments map[string]any `json:"arguments"`
 		} `json:"binding"`
 	} `json:"x_actions"`
@@ -103,11 +103,11 @@ type settle struct {
 
 // Projection turns the page into a small JSON state.
 type Projection struct {
-	descriptive
+	_           descriptive
 	Name        string `json:"name" is:"required"`
 	Description string `json:"description"`
 	Scope       struct {
-		descriptive
+		_          descriptive
 		URLMatches string `json:"url_matches"`
 	} `json:"scope"`
 	Snapshot struct {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -198,7 +199,7 @@ func (d *Detail) AskBodies(client *cdp.Client) (wait func(context.Context)) {
 	} else if d.began.Get("request.hasPostData").Bool() {
 		sent = client.Send(d.askedIn, "Network.getRequestPostData", id)
 	}
-	if d.Status != 0 && d.hop == len(d.chain.hops)-1 && d.Status != 204 && d.Method != "HEAD" && d.Type != "preflight" {
+	if d.Status != 0 && d.hop == len(d.chain.hops)-1 && d.Status != 204 && d.Method != http.MethodHead && d.Type != "preflight" {
 		received = client.Send(d.answeredIn, "Network.getResponseBody", id)
 	}
 	return func(ctx context.Context) {
