@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"strings"
-
-	"github.com/urfave/cli/v2"
+	"text/tabwriter"
 
 	"chrome-use/cli/internal/command"
 )
@@ -13,52 +13,59 @@ const overview = `chrome-use drives the Chrome that a person is already logged i
 Agents start with: chrome-use skills get core
 
 Usage: chrome-use COMMAND [ARGUMENTS] [FLAGS]    Flags stand anywhere; -- ends them.
-{{range .Families}}
-{{.Name}}:{{range .Commands}}
-  {{.Name}}{{"\t"}}{{.Summary}}{{end}}
-{{end}}{{if .Globals}}
-Flags for every command:{{range .Globals}}
-  {{.Usage}}{{"\t"}}{{.Help}}{{end}}
-
-For a command's arguments and examples: chrome-use COMMAND --help
-{{end}}`
-
-const commandHelp = `{{range .Families}}{{range .Commands}}chrome-use {{.Usage}}
-  {{.Summary}}{{with .Details}}
-  {{.}}{{end}}{{with .Aliases}}
-  Also: {{join . ", "}}{{end}}{{range .Params}}{{if .Help}}
-    {{.Usage}}{{"\t"}}{{.Help}}{{with .Default}} (default {{.}}){{end}}{{end}}{{end}}
-  Examples:{{range .Examples}}
-    chrome-use {{.}}{{end}}
-
-{{end}}{{end}}Every command takes --json, --session NAME and --timeout MS; see chrome-use --help.
 `
-
-type family struct {
-	Name     string
-	Commands []*command.Command
-}
 
 // showHelp prints the overview, or the commands that begin with the words given.
 func showHelp(all []*command.Command, inv command.Invocation, out io.Writer) int {
-	var page struct {
-		Families []family
-		Globals  []command.Param
-	}
-	for _, c := range all {
-		if c.Name == "helper" || inv.Words != "" && c != inv.Command && !strings.HasPrefix(c.Name, inv.Words+" ") {
-			continue
-		}
-		if last := len(page.Families) - 1; last < 0 || page.Families[last].Name != c.Family {
-			page.Families = append(page.Families, family{Name: c.Family})
-		}
-		last := &page.Families[len(page.Families)-1]
-		last.Commands = append(last.Commands, c)
-	}
-	template := commandHelp
+	var page strings.Builder
 	if inv.Words == "" {
-		template, page.Globals = overview, command.GlobalParams()
+		writeOverview(&page, all)
+	} else {
+		for _, c := range all {
+			if c == inv.Command || strings.HasPrefix(c.Name, inv.Words+" ") {
+				writeCommand(&page, c)
+			}
+		}
+		page.WriteString("Every command takes --json, --session NAME and --timeout MS; see chrome-use --help.\n")
 	}
-	cli.HelpPrinter(out, template, page)
+	columns := tabwriter.NewWriter(out, 1, 8, 2, ' ', 0)
+	_, _ = io.WriteString(columns, page.String())
+	_ = columns.Flush()
 	return 0
+}
+
+func writeOverview(page *strings.Builder, all []*command.Command) {
+	page.WriteString(overview)
+	family := ""
+	for _, c := range all {
+		if c.Family != family {
+			family = c.Family
+			fmt.Fprintf(page, "\n%s:\n", family)
+		}
+		// The others that are hidden are run only by programs.
+		if !c.Hidden || !c.Unlogged {
+			fmt.Fprintf(page, "  %s\t%s\n", c.Name, c.Summary)
+		}
+	}
+	page.WriteString("\nFlags for every command:\n")
+	for _, p := range command.GlobalParams() {
+		fmt.Fprintf(page, "  %s\t%s\n", p.Usage(), p.Help)
+	}
+	page.WriteString("\nFor a command's arguments and examples: chrome-use COMMAND --help\n")
+}
+
+func writeCommand(page *strings.Builder, c *command.Command) {
+	fmt.Fprintf(page, "chrome-use %s\n  %s\n", c.Usage(), c.Summary)
+	if c.Details != "" {
+		fmt.Fprintf(page, "  %s\n", c.Details)
+	}
+	if c.Aliases != nil {
+		fmt.Fprintf(page, "  Also: %s\n", strings.Join(c.Aliases, ", "))
+	}
+	for _, p := range c.Params() {
+		if p.Help != "" {
+			fmt.Fprintf(page, "    %s\t%s\n", p.Usage(), p.HelpWithDefault())
+		}
+	}
+	fmt.Fprintf(page, "  Examples:\n    chrome-use %s\n\n", strings.Join(c.Examples, "\n    chrome-use "))
 }

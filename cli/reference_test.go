@@ -30,7 +30,7 @@ func reference() string {
 	params := func(list []command.Param) {
 		for _, p := range list {
 			if p.Help != "" {
-				fmt.Fprintf(&page, "- `%s`: %s%s\n", p.Usage(), p.Help, map[bool]string{true: " (default " + p.Default + ")"}[p.Default != ""])
+				fmt.Fprintf(&page, "- `%s`: %s\n", p.Usage(), p.HelpWithDefault())
 			}
 		}
 	}

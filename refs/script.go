@@ -5,6 +5,7 @@ package refs
 import (
 	"embed"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"strconv"
 	"sync"
@@ -22,11 +23,12 @@ var modules, _ = fs.Sub(embedded, "js")
 
 // global is keyed by content, so that each version of the CLI runs its own code.
 var global = sync.OnceValue(func() string {
-	hash := crc32.NewIEEE()
+	// Every command pays for this, and one small buffer costs less than a copy of each file.
+	hash, buffer := crc32.NewIEEE(), make([]byte, 4096)
 	files, _ := fs.ReadDir(modules, ".")
 	for _, file := range files {
-		source, _ := fs.ReadFile(modules, file.Name())
-		_, _ = hash.Write(source)
+		source, _ := modules.Open(file.Name())
+		_, _ = io.CopyBuffer(hash, source, buffer)
 	}
 	return "globalThis.__chromeUse_" + strconv.FormatUint(uint64(hash.Sum32()), 36)
 })

@@ -8,7 +8,7 @@ const timerCap = 350;
 /** The longest wait for a page that keeps changing or animating. */
 const renderCap = 400;
 
-const seen = { changes: 0, scrolls: 0, timer: 0, frame: 0 };
+const seen = { changes: 0, reshaped: false, scrolls: 0, timer: 0, frame: 0 };
 
 // Ids count up across all of a window's worlds, so a jump shows that the page took some.
 function nextIds() {
@@ -18,10 +18,15 @@ function nextIds() {
   return ids;
 }
 
+/** @param {MutationRecord} record */
+const isOnlyText = ({ type, addedNodes, removedNodes }) =>
+  type !== "attributes" && [...addedNodes, ...removedNodes].every((node) => node instanceof Text);
+
 /** Starts noting what the page does. */
 export function watch() {
   const observer = new MutationObserver((records) => {
     seen.changes += records.length;
+    seen.reshaped ||= !records.every(isOnlyText);
   });
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
   for (const root of [document, ...elementsIn(document).map(shadowOf)]) if (root) observer.observe(root, everything);
@@ -34,7 +39,7 @@ export function watch() {
   };
   const expiry = setTimeout(stop, 30_000);
   replaceUndo("watch", stop);
-  Object.assign(seen, { changes: 0, scrolls: 0 }, nextIds());
+  Object.assign(seen, { changes: 0, reshaped: false, scrolls: 0 }, nextIds());
 }
 
 /** @param {Animation} animation */
@@ -64,7 +69,9 @@ export async function settle({ again, frame, field: id }) {
   // Frameworks schedule their rendering as tasks, and their effects as tasks after that.
   await nextTask();
   await nextTask();
-  if (frame || again || timers || seen.changes || seen.scrolls || ids.frame > seen.frame + 1) {
+  // New text that has stopped changing starts no transition and brings no element into view.
+  const unfinished = seen.reshaped || (seen.changes > 0 && state() !== first);
+  if (frame || again || timers || unfinished || seen.scrolls || ids.frame > seen.frame + 1) {
     const start = performance.now();
     while (timers && state() === first && performance.now() - start < timerCap) await nextFrame();
     const end = performance.now() + renderCap;

@@ -100,7 +100,7 @@ func (t *Tab) Capture(ctx context.Context, shot Shot) (p Picture, err error) {
 		}
 	default:
 		// Only a very small file can be one colour, so the rest need no decoding.
-		if p.Data, err = t.captureArea(ctx, shot, area, view); err == nil && float64(len(p.Data)) < pixels/flatShare+1000 {
+		if p.Data, err = t.captureArea(ctx, shot, area, view); err == nil && float64(len(p.Data)) < pixels/flatShare+1000 && !picture.RowsDiffer(p.Data) {
 			if img, err := picture.Decode(p.Data); err == nil {
 				t.warnIfFlat(ctx, img, area, view)
 			}

@@ -87,6 +87,14 @@ func (p Param) Usage() string {
 	return value
 }
 
+// HelpWithDefault is the param's help, and its default if it has one.
+func (p Param) HelpWithDefault() string {
+	if p.Default == "" {
+		return p.Help
+	}
+	return p.Help + " (default " + p.Default + ")"
+}
+
 func (p Param) label() string {
 	if p.Flag {
 		return dashed(p.Name)

@@ -17,6 +17,7 @@ func TestEval(t *testing.T) {
 		`$map(rows, function($r) { {"w": $r.v} })[0]`:                  `{"w":1}`,
 		`$filter(rows, function($r) { $r.none })`:                      `undefined`,
 		`$filter(rows, function($r) { $r.v = 1 })`:                     `{"v":1}`,
+		`{"a": [rows[v > 5]], "b": $.none.x}`:                          `{"a":[]}`,
 		`$distinct(rows.v)`:                                            `[1,2]`,
 		`$encodeUrlComponent("a b&c")`:                                 `"a%20b%26c"`,
 		`$replace("it's ", /['"]/, "") & 7 % 4 / 3`:                    `"its 1"`,

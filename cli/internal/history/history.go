@@ -66,7 +66,7 @@ func Of(home state.Home) Log {
 
 // Add appends an entry.
 func (l Log) Add(e Entry) error {
-	e.Version = state.Version
+	e.Version, e.Time = state.Version, e.Time.UTC()
 	line, err := json.Marshal(e)
 	if err == nil {
 		// The first newline ends what a full disk may have cut short.

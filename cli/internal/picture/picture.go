@@ -3,11 +3,14 @@ package picture
 
 import (
 	"bytes"
+	"compress/zlib"
+	"encoding/binary"
 	"errors"
 	"image"
 	"image/color"
 	"image/jpeg"
 	"image/png"
+	"io"
 	"math"
 
 	"golang.org/x/image/draw"
@@ -98,4 +101,31 @@ func Compare(before, now *image.RGBA, threshold float64) (marked *image.RGBA, co
 		}
 	}
 	return marked, count, around
+}
+
+// RowsDiffer reports whether a PNG is plainly more than one colour, and stops reading as soon as it is.
+// In one that is flat, every row after the first is stored as the same bytes.
+func RowsDiffer(data []byte) bool {
+	size, err := png.DecodeConfig(bytes.NewReader(data))
+	if err != nil || size.ColorModel != color.RGBAModel && size.ColorModel != color.NRGBAModel {
+		return false
+	}
+	var parts []io.Reader
+	for rest := data[8:]; len(rest) > 12; {
+		end := min(8+int(binary.BigEndian.Uint32(rest)), len(rest)-4)
+		if string(rest[4:8]) == "IDAT" {
+			parts = append(parts, bytes.NewReader(rest[8:end]))
+		}
+		rest = rest[end+4:]
+	}
+	rows, err := zlib.NewReader(io.MultiReader(parts...))
+	width := 1 + size.Width*map[color.Model]int{color.RGBAModel: 3, color.NRGBAModel: 4}[size.ColorModel]
+	row, above := make([]byte, width), make([]byte, width)
+	for y := 0; err == nil; y++ {
+		if _, err = io.ReadFull(rows, row); err == nil && y > 1 && row[0] == above[0] && !bytes.Equal(row, above) {
+			return true
+		}
+		row, above = above, row
+	}
+	return false
 }
