@@ -27,3 +27,11 @@ golden-update:
 # Run some scenarios in your own approved Chrome, in background tabs.
 live-smoke:
     go test ./golden -count=1 -run 'TestScenarios/(signin|navigate|frames)$' -live
+
+# Measure beside agent-browser, and print the tables of docs/performance.md.
+bench pattern='.':
+    scripts/bench {{quote(pattern)}}
+
+# Build archives for every system, with checksums, in dist/.
+dist version='':
+    scripts/dist {{quote(version)}}

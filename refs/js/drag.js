@@ -3,7 +3,8 @@ import { scrollTo } from "./aim.js";
 import { elementsIn, isVisible, nextFrame } from "./dom.js";
 import { Refusal, replaceUndo } from "./table.js";
 
-const dragged = { layout: "", dropped: false, opaque: false };
+/** @type {{layout: string, start: Event | null, dropped: boolean, opaque: boolean}} */
+const dragged = { layout: "", start: null, dropped: false, opaque: false };
 
 /** Classes and ghosts come and go in every drag, so only text and places count. */
 function layout() {
@@ -22,13 +23,16 @@ function layout() {
  * @param {Element} el
  */
 export function beginDrag(_, el) {
-  Object.assign(dragged, { layout: layout(), dropped: false, opaque: el.localName === "canvas" });
-  const note = () => {
-    dragged.dropped = true;
-  };
-  addEventListener("drop", note, true);
-  replaceUndo("drag", () => removeEventListener("drop", note, true));
+  Object.assign(dragged, { layout: layout(), start: null, dropped: false, opaque: el.localName === "canvas" });
+  const listening = new AbortController();
+  const options = { capture: true, signal: listening.signal };
+  addEventListener("dragstart", (start) => Object.assign(dragged, { start }), options);
+  addEventListener("drop", () => Object.assign(dragged, { dropped: true }), options);
+  replaceUndo("drag", () => listening.abort());
 }
+
+/** Whether the page has begun an HTML5 drag. */
+export const isDragging = () => dragged.start?.defaultPrevented === false;
 
 export function endDrag() {
   replaceUndo("drag");

@@ -3,7 +3,7 @@ import { aim, aimThrough, outOfFrame } from "./aim.js";
 import { clipboardField, clipboardText, pushState, storage } from "./app.js";
 import { article } from "./article.js";
 import { nextFrame } from "./dom.js";
-import { beginDrag, dropPoint, endDrag } from "./drag.js";
+import { beginDrag, dropPoint, endDrag, isDragging } from "./drag.js";
 import { beginEdit, beginUpload, field, focus, hasFocus, keyboardTarget, paste, readField } from "./fields.js";
 import { frameOf, rememberFrame } from "./frames.js";
 import { collectGuard } from "./guard.js";
@@ -50,6 +50,7 @@ const operations = {
   hasContent,
   hasFocus,
   introduce,
+  isDragging,
   keyboardTarget,
   listState,
   loginFields,

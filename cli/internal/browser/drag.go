@@ -84,6 +84,9 @@ func (d *drag) carry(ctx context.Context, source, target *Element) error {
 			return err
 		}
 	}
+	if err := d.awaitStart(ctx, source.frame); err != nil {
+		return err
+	}
 	var to Point
 	if err := target.call(ctx, "dropPoint", nil, &to); err != nil {
 		return err
@@ -100,6 +103,17 @@ func (d *drag) carry(ctx context.Context, source, target *Element) error {
 	for step := 0; step <= dragSteps && err == nil; step++ {
 		err = d.move(ctx, between(near, to, step, dragSteps))
 	}
+	return err
+}
+
+// awaitStart waits for Chrome to hand over a drag that the page has begun. On a busy machine that
+// comes late, and the target would have had no dragover by the time of the drop.
+func (d *drag) awaitStart(ctx context.Context, source *frame) error {
+	var begun bool
+	if err := source.call(ctx, "isDragging", nil, &begun); err != nil || !begun {
+		return err
+	}
+	_, err := d.tab.within(ctx, requestCap, func() bool { _, ok := d.tab.last(d.mark, "Input.dragIntercepted"); return ok })
 	return err
 }
 

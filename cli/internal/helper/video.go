@@ -57,8 +57,12 @@ func (v *video) keep() error {
 
 const frameMillis = 40
 
-// finish repeats the last frame, since a still page sends none.
+// finish ends on the page as it is now. A still page sends no frame, and Chrome never
+// makes up for one that it dropped while earlier ones were not acknowledged.
 func (v *video) finish() error {
+	if now, err := v.call(v.session, "Page.captureScreenshot", params{"format": "jpeg", "quality": 80}); err == nil {
+		v.last, _ = base64.StdEncoding.DecodeString(now.Get("data").Str)
+	}
 	if v.last == nil {
 		return nil
 	}
