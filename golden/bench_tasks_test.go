@@ -2,9 +2,11 @@ package golden
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -39,7 +41,7 @@ var tasks = []task{
 	{
 		"search the docs", "/docs/search.html",
 		[]string{"snapshot -i", `batch 'fill {[main]|textbox} json.dumps' 'press Enter' 'wait --text "Search finished"' 'snapshot --find json.dumps'`, `click '{"json.dumps"|link}'`, "read --filter indent"},
-		[]string{"snapshot -i", `fill '{heading "Search"|textbox}' json.dumps`, "press Enter", "wait --text 'Search finished'", "snapshot -i", `click '{link "json.dumps"}'`, "wait --url **/json.html*", "read --filter indent"},
+		[]string{"snapshot -i", `fill '{heading "Search"|textbox}' json.dumps`, "press Enter", "wait --url **q=json*", "wait --text 'Search finished'", "snapshot -i", `click '{link "json.dumps"}'`, "wait --url **/json.html*", "read --filter indent"},
 		[]string{"pretty-printed with that indent level"}, "json — JSON encoder and decoder",
 	},
 	{
@@ -51,7 +53,7 @@ var tasks = []task{
 	{
 		"debug an app", "/app.html",
 		[]string{"errors"},
-		[]string{"errors", "console", "network requests", "reload", "wait --load load", "network requests", "network request {orders.json}"},
+		[]string{"errors --json", "console", "network requests", "network request {status=500} --json"},
 		[]string{"TypeError", "relation orders does not exist", "CORS", "widgetConfig"}, "",
 	},
 }
@@ -78,9 +80,12 @@ func (c contender) perform(path string, lines []string) string {
 		return ""
 	}
 	for _, line := range lines {
+		start := time.Now()
 		words, err := shellquote.Split(lookUp.ReplaceAllStringFunc(line, resolve))
 		c.must(err)
-		printed = append(printed, c.ok(words...))
+		if printed = append(printed, c.ok(words...)); testing.Verbose() {
+			fmt.Printf("$ %s %s   # %s, %d bytes\n%.700s\n", filepath.Base(c.Program), line, time.Since(start), len(printed[len(printed)-1]), printed[len(printed)-1])
+		}
 	}
 	return strings.Join(printed, "\n")
 }
@@ -97,6 +102,10 @@ func BenchmarkTasks(b *testing.B) {
 	var sums [6]float64
 	for _, task := range tasks {
 		var printed [2]string
+		// The peer's logs span pages, and the tasks before are no part of this one.
+		for _, log := range []string{"network requests", "console", "errors"} {
+			peer.ok(append(strings.Fields(log), "--clear")...)
+		}
 		ms := medians(5, func() { printed[0] = ours.perform(task.path, task.ours) }, func() { printed[1] = peer.perform(task.path, task.peer) })
 		ours.holds(printed[0], task.facts...)
 		ours.holds(ours.ok("get", "title"), task.title)

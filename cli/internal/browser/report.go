@@ -147,7 +147,8 @@ func (t *Tab) collect(ctx context.Context) {
 // collectChanges compares the page with the caller's last snapshot. It reports whether anything differs.
 func (t *Tab) collectChanges(ctx context.Context) bool {
 	o := t.observing
-	if t.recall().document == "" {
+	before := t.recall()
+	if before.document == "" {
 		if o.mutated && o.Navigated == nil {
 			o.Changes = []string{"the page changed; see it: chrome-use snapshot -i"}
 		}
@@ -173,6 +174,9 @@ func (t *Tab) collectChanges(ctx context.Context) bool {
 		o.Changes = t.ChangeLines(changes, reportLines)
 		if s.Modal && slices.ContainsFunc(changes, func(c refs.Change) bool { return c.Mark == '+' && c.Node.Depth == 0 && c.Node.Is(refs.Group) }) {
 			o.Changes = slices.Insert(o.Changes, 0, ModalLine)
+		}
+		if o.Navigated == nil && printable.Quote(s.Title) != before.title {
+			o.Changes = append(o.Changes, "~ page "+printable.Quote(printable.Shorten(s.Title, 200)))
 		}
 	}
 	return len(o.Changes) > 0

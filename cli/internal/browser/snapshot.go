@@ -12,6 +12,7 @@ import (
 
 	"chrome-use/cli/internal/state"
 	"chrome-use/internal/fault"
+	"chrome-use/internal/printable"
 	"chrome-use/refs"
 )
 
@@ -194,14 +195,15 @@ func (t *Tab) Snapshot(ctx context.Context, w Walk, root *Element) (s Snapshot, 
 // seenFormat starts the file that holds the page as the caller last saw it.
 const seenFormat = "1 "
 
-type memory struct{ document, lines string }
+type memory struct{ document, title, lines string }
 
 // recall gives nothing for a file that is missing, damaged or of another format.
 func (t *Tab) recall() memory {
 	data, _ := os.ReadFile(t.driver.state.TabPath(t.Target, ".seen"))
 	head, lines, _ := strings.Cut(string(data), "\n")
 	if document, ok := strings.CutPrefix(head, seenFormat); ok {
-		return memory{document, lines}
+		document, title, _ := strings.Cut(document, "\t")
+		return memory{document, title, lines}
 	}
 	return memory{}
 }
@@ -213,7 +215,7 @@ func (t *Tab) remember(s Snapshot) ([]refs.Change, error) {
 	lines := refs.Encode(next)
 	var changes []refs.Change
 	if before.document == s.document {
-		if changes = []refs.Change{}; lines == before.lines {
+		if changes = []refs.Change{}; lines == before.lines && printable.Quote(s.Title) == before.title {
 			return changes, nil
 		}
 		found, next := refs.Diff(refs.Parse(before.lines), next)
@@ -221,7 +223,7 @@ func (t *Tab) remember(s Snapshot) ([]refs.Change, error) {
 			lines = refs.Encode(next)
 		}
 	}
-	return changes, state.WriteFile(t.driver.state.TabPath(t.Target, ".seen"), []byte(seenFormat+s.document+"\n"+lines))
+	return changes, state.WriteFile(t.driver.state.TabPath(t.Target, ".seen"), []byte(seenFormat+s.document+"\t"+printable.Quote(s.Title)+"\n"+lines))
 }
 
 // Show notes that these lines are being printed, and returns them.

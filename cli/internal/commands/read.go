@@ -31,7 +31,7 @@ func readCommands() []*command.Command {
 type readInput struct {
 	URL     string `arg:"url,optional"`
 	Outline bool   `flag:"outline" help:"only the headings"`
-	Filter  string `flag:"filter" value:"TEXT" help:"only the sections whose heading holds this text, else those whose body does"`
+	Filter  string `flag:"filter" value:"TEXT" help:"only the sections whose heading holds this text, else the paragraphs that do"`
 	URLs    bool   `flag:"urls,u" help:"keep where links and images lead"`
 }
 
@@ -129,5 +129,33 @@ func filterSections(sections []section, filter string) (kept []section) {
 	if len(kept) > 0 {
 		return kept
 	}
-	return slices.DeleteFunc(sections, func(s section) bool { return !holds(s.body) })
+	for _, s := range sections {
+		if holds(s.body) {
+			s.body = excerpt(s.body, holds)
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// shortSection is the length up to which a section that holds the filter is printed whole.
+const shortSection = 1500
+
+// excerpt keeps the paragraphs and code blocks that hold the filter, and marks each gap.
+func excerpt(body string, holds func(string) bool) string {
+	if len(body) <= shortSection {
+		return body
+	}
+	var kept []string
+	block := ""
+	for part := range strings.SplitSeq(body, "\n\n") {
+		if block += part + "\n\n"; strings.Count(block, "```")%2 == 1 {
+			continue
+		}
+		if !holds(block) {
+			block = "…\n\n"
+		}
+		kept, block = append(kept, block), ""
+	}
+	return "\n" + strings.Join(slices.Compact(kept), "") + block
 }
