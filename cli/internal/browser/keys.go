@@ -100,6 +100,12 @@ func parseKey(name string, mac bool) (key, error) {
 		Try("keys are Enter, Tab, Escape, Space, Backspace, Delete, ArrowDown, Home, PageDown, F5, one character, or a chord such as Control+a. For text: chrome-use keyboard type TEXT")
 }
 
+// CheckChord fails if a key or a chord cannot be pressed on any system.
+func CheckChord(chord string) error {
+	_, err := parseChord(chord, false)
+	return err
+}
+
 // parseChord reads "Control+Shift+z": modifiers, then one key.
 func parseChord(chord string, mac bool) ([]key, error) {
 	names := strings.Split(chord, "+")

@@ -127,7 +127,7 @@ func (d *Driver) FindTab(ctx context.Context, name string) (TabInfo, error) {
 		place := fmt.Sprintf("nth=%d", at-len(own))
 		if name == place || name == fmt.Sprintf("nth=%d", at) {
 			return info, nil
-		} else if info.hasName(name) && name != info.Label {
+		} else if info.hasName(name) {
 			d.noteDurable(name, place)
 		}
 	}

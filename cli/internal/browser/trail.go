@@ -11,7 +11,7 @@ import (
 
 // Trail is what a command did that its history entry may keep.
 type Trail struct {
-	// Locators maps each ref, and each id of a tab, to a name for it that outlives the page.
+	// Locators maps each ref, and each name of a tab, to a name for it that outlives the page.
 	Locators map[string]string
 	// Plain is set once the command's text is known to have gone where it is no secret.
 	Plain bool

@@ -17,6 +17,8 @@ import (
 //	help, value, default, enum:"a|b"
 //	min, max                            bounds of a number; min is 0 unless given, and may be "none"
 //	log:"never" or log:"typed"          kept out of the history, always or unless it went into a plain field
+//
+// An input may also have the methods Check and Needs; see Invocation.
 type Param struct {
 	Name     string
 	Aliases  []string

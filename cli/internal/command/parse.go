@@ -27,7 +27,18 @@ type Invocation struct {
 
 // Run runs the command.
 func (inv Invocation) Run(ctx context.Context, env *Env) (Output, error) {
+	if err := inv.Check(); err != nil {
+		return nil, err
+	}
 	return inv.Command.run(ctx, env, inv.input.Interface())
+}
+
+// Check fails if the values do not go together. An input says so with a method of the same name.
+func (inv Invocation) Check() error {
+	if in, ok := inv.input.Interface().(interface{ Check() error }); ok {
+		return in.Check()
+	}
+	return nil
 }
 
 // needer is an input that can ask for more than its command's category.

@@ -117,7 +117,7 @@ func checkLine(env *command.Env, words []string, values replay.Params, stdinFree
 	case !reflect.DeepEqual(inv.Globals, command.Globals{Timeout: inv.Globals.Timeout, Quiet: inv.Globals.Quiet}):
 		return inv, fault.New(fault.Usage, "of the flags for every command, a line takes only --timeout and --quiet").Try("give the others to batch itself")
 	}
-	if err := values.Fill(inv); err != nil {
+	if err := cmp.Or(values.Fill(inv), inv.Check()); err != nil {
 		return inv, err
 	}
 	named := inv.Named()

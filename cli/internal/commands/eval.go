@@ -32,6 +32,13 @@ type evalInput struct {
 	Base64 bool     `flag:"base64,b" help:"the script is in base64"`
 }
 
+func (in evalInput) Check() error {
+	if in.Stdin == (len(in.Script) > 0) {
+		return fault.New(fault.Usage, "give either SCRIPT or --stdin").Try("chrome-use eval --help")
+	}
+	return nil
+}
+
 type evalOutput struct {
 	Result json.RawMessage `json:"result"`
 	URL    string          `json:"url,omitempty"`
@@ -46,9 +53,6 @@ func (evalOutput) IsJSON() {}
 
 func eval(ctx context.Context, env *command.Env, in evalInput) (out evalOutput, err error) {
 	source := strings.Join(in.Script, " ")
-	if in.Stdin == (len(in.Script) > 0) {
-		return out, fault.New(fault.Usage, "give either SCRIPT or --stdin").Try("chrome-use eval --help")
-	}
 	if in.Stdin {
 		source, err = env.ReadStdin()
 	}

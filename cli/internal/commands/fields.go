@@ -44,10 +44,14 @@ type textInput struct {
 	Stdin bool    `flag:"stdin" help:"read the text from standard input, and keep it out of every report, snapshot and log"`
 }
 
-func (in textInput) read(env *command.Env) (browser.Text, error) {
+func (in textInput) Check() error {
 	if in.Stdin == (in.Text != nil) {
-		return browser.Text{}, fault.New(fault.Usage, "give either TEXT or --stdin").Try("to empty a field, give '' as the text")
+		return fault.New(fault.Usage, "give either TEXT or --stdin").Try("to empty a field, give '' as the text")
 	}
+	return nil
+}
+
+func (in textInput) read(env *command.Env) (browser.Text, error) {
 	if !in.Stdin {
 		return browser.Text{Value: *in.Text}, nil
 	}

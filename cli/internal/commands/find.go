@@ -50,11 +50,14 @@ type thenInput struct {
 	Args   []string `arg:"text,optional" log:"typed"`
 }
 
-func (in thenInput) run(ctx context.Context, env *command.Env, selector string) (command.Output, error) {
-	takesText := in.Action == "fill" || in.Action == "type" || in.Action == "select"
-	if takesText != (len(in.Args) > 0) {
-		return nil, fault.New(fault.Usage, "fill, type and select take a text, and the other actions take none").Try("chrome-use find --help")
+func (in thenInput) Check() error {
+	if takesText := in.Action == "fill" || in.Action == "type" || in.Action == "select"; takesText != (len(in.Args) > 0) {
+		return fault.New(fault.Usage, "fill, type and select take a text, and the other actions take none").Try("chrome-use find --help")
 	}
+	return nil
+}
+
+func (in thenInput) run(ctx context.Context, env *command.Env, selector string) (command.Output, error) {
 	words := in.Action + " --"
 	switch in.Action {
 	case "text", "value":

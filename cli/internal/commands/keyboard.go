@@ -31,6 +31,8 @@ type keyInput struct {
 	Key string `arg:"key" log:"typed"`
 }
 
+func (in keyInput) Check() error { return browser.CheckChord(in.Key) }
+
 func press(ctx context.Context, tab *browser.Tab, in keyInput) (browser.Report, error) {
 	return tab.Observe(ctx, func() error { return tab.Press(ctx, in.Key) })
 }

@@ -235,6 +235,10 @@ type secretText struct {
 }
 
 func (in secretText) read(env *command.Env) (string, error) {
-	text, err := textInput{in.Value, in.Stdin}.read(env)
+	given := textInput{in.Value, in.Stdin}
+	if err := given.Check(); err != nil {
+		return "", err
+	}
+	text, err := given.read(env)
 	return text.Value, err
 }

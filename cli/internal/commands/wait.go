@@ -36,17 +36,19 @@ func (in waitInput) Needs() []policy.Category {
 	return map[bool][]policy.Category{true: {policy.Eval}}[in.Script != ""]
 }
 
-func wait(ctx context.Context, env *command.Env, in waitInput) (said, error) {
+func (in waitInput) Check() error {
 	given := 0
 	for _, condition := range []string{in.What, in.Text, in.URL, in.Script, in.Load} {
 		given += min(len(condition), 1)
 	}
-	ms, err := strconv.ParseUint(in.What, 10, 32)
-	isTime := err == nil
-	if given != 1 || in.State != "" && (isTime || in.What+in.Text == "") {
-		return said{}, fault.New(fault.Usage, "wait takes one of SELECTOR, MS, --text, --url, --fn and --load; --state goes with a selector or --text").Try("chrome-use wait --help")
+	if _, notTime := strconv.ParseUint(in.What, 10, 32); given != 1 || in.State != "" && (notTime == nil || in.What+in.Text == "") {
+		return fault.New(fault.Usage, "wait takes one of SELECTOR, MS, --text, --url, --fn and --load; --state goes with a selector or --text").Try("chrome-use wait --help")
 	}
-	if isTime {
+	return nil
+}
+
+func wait(ctx context.Context, env *command.Env, in waitInput) (said, error) {
+	if ms, err := strconv.ParseUint(in.What, 10, 32); err == nil {
 		select {
 		case <-time.After(time.Duration(ms) * time.Millisecond):
 			return said{"waited " + in.What + " ms"}, nil

@@ -108,7 +108,7 @@ func (s slots) primitiveFor(inv command.Invocation) (string, object) {
 	switch {
 	case name == "open" && named["url"] != nil:
 		return "browser.navigate", object{"url": text("url")}
-	case (name == "tab new" || name == "window new") && named["url"] != nil && named["label"] == nil:
+	case (name == "tab new" || name == "window new") && named["url"] != nil:
 		return "browser.open_tab", object{"url": text("url")}
 	case name == "click" && locator != nil && len(named) == 1:
 		return "pointer.click", object{"locator": locator}

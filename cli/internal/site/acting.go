@@ -284,10 +284,10 @@ func (a commandArgs) bind(commands []*command.Command) (inv command.Invocation, 
 	} else if inv, err = c.Bind(a.Args); err != nil {
 		return inv, err
 	}
-	allowed := []policy.Category{policy.Read, policy.Navigate, policy.Scroll, policy.Click, policy.Fill, policy.Upload, policy.Download, policy.Emulate}
-	barred := slices.ContainsFunc(inv.Needs(), func(category policy.Category) bool { return !slices.Contains(allowed, category) })
-	if barred || c.Runs || c.Name == "tab adopt" || a.Args["url"] != nil && c.Name != "wait" || a.Args["stdin"] != nil {
-		return inv, errors.New("a map runs no script, and reaches no storage, no mock and no tab of the person's; it opens URLs with browser.navigate")
+	others := []string{"wait", "pushstate", "tab", "tab close", "auth login", "set viewport", "set device", "set media"}
+	allowed := slices.Contains([]string{"Navigate", "Look", "Act"}, c.Family) && a.Args["url"] == nil || slices.Contains(others, c.Name)
+	if !allowed || c.Runs || slices.Contains(inv.Needs(), policy.Eval) || a.Args["stdin"] != nil {
+		return inv, errors.New("a map can only look, act and wait; it opens URLs with browser.navigate")
 	}
 	return inv, nil
 }
