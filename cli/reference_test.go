@@ -93,7 +93,8 @@ func TestExamplesParse(t *testing.T) {
 	docs, _ := filepath.Glob("../docs/*.md")
 	guides, _ := filepath.Glob("skill/references/*.md")
 	for _, path := range append(append(docs, guides...), "skill/SKILL.md", "../README.md") {
-		for _, line := range regexp.MustCompile(`(?m)^(?:\$ )?chrome-use (.*)`).FindAllStringSubmatch(read(t, path), -1) {
+		code := strings.Join(regexp.MustCompile("(?s)```(sh|console)\n.*?```").FindAllString(read(t, path), -1), "\n")
+		for _, line := range regexp.MustCompile(`(?m)^(?:\$ )?chrome-use (.*)`).FindAllStringSubmatch(code, -1) {
 			parse(path, line[1])
 		}
 	}

@@ -78,6 +78,8 @@ func (f File) Decode(into any) error {
 	var syntax *json.SyntaxError
 	var kind *json.UnmarshalTypeError
 	switch err := json.Unmarshal([]byte(f.Text), into); {
+	case strings.TrimSpace(f.Text) == "":
+		return f.Fault(0, "the file is empty").Try("write it again")
 	case errors.As(err, &syntax) && strings.Contains(err.Error(), "depth"):
 		return f.Fault(int(syntax.Offset)-1, "the JSON is nested too deeply")
 	case errors.As(err, &syntax):
