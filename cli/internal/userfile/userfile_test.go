@@ -26,7 +26,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"{\n\"on\": \"hunter2\"\n}":           "line 2: on must be true or false",
 		"{\"on\": true,\r\"of\": true}":       `line 2: "of" is not a field`,
 		"{\"on\": true,\n\n\"on\": false}":    "line 3: on is given twice",
-		"":                                    "line 1: this is not valid JSON",
+		"":                                    "line 1: the file is empty",
 		"null":                                "line 1: it holds only null",
 		"[]":                                  "line 1: the whole must be an object",
 		strings.Repeat(`{"on":`, 20000) + "1": "nested too deeply",
