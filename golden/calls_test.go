@@ -60,7 +60,7 @@ func TestCallsToChrome(t *testing.T) {
 	for _, cost := range []struct {
 		line string
 		want int
-	}{{"get title", 2}, {"eval 1+1", 3}, {"screenshot shot.png", 3}, {"fill #f Ana", 11}, {"press Tab", 9}, {"snapshot -i", 4}, {"click #b", 13}} {
+	}{{"get title", 2}, {"eval 1+1", 3}, {"screenshot shot.png", 3}, {"fill #f Ana", 12}, {"press Tab", 9}, {"snapshot -i", 4}, {"click #b", 13}} {
 		calls(cost.line)
 		if got := calls(cost.line); len(got) != cost.want {
 			t.Errorf("%s makes %d calls, want %d: %q", cost.line, len(got), cost.want, got)

@@ -121,6 +121,10 @@ func parseRole(text string) (Step, error) {
 	for more {
 		key, quoted, _ := strings.Cut(rest, "=")
 		value, after, ok := cutQuoted(quoted)
+		// A shell may have taken the quotes.
+		if end := strings.Index(quoted+"[", "]["); !ok && end > 0 && quoted[0] != '"' {
+			value, after, ok = strings.Trim(quoted[:end], "'"), quoted[end:], true
+		}
 		after, loose := strings.CutPrefix(after, "i")
 		after, closed := strings.CutPrefix(after, "]")
 		rest, more = strings.CutPrefix(after, "[")

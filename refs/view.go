@@ -62,6 +62,9 @@ func markGroups(nodes []Node, keep []bool) {
 	}
 }
 
+// mostInItem tells an item of a list from a whole part of the page, which is too much to show beside a match.
+const mostInItem = 8
+
 func markMatches(nodes []Node, keep []bool, text string) {
 	wanted := strings.ToLower(strings.Join(strings.Fields(text), " "))
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(wanted)
@@ -75,7 +78,7 @@ func markMatches(nodes []Node, keep []bool, text string) {
 			row = i
 		}
 		line := strings.ToLower(n.Name + " " + n.State + " " + n.Context + " " + n.URL)
-		if keep[i] || !strings.Contains(line, escaped) {
+		if keep[i] || !strings.Contains(line, escaped) && wanted != "["+n.Role+"]" {
 			continue
 		}
 		keep[i] = true
@@ -87,8 +90,14 @@ func markMatches(nodes []Node, keep []bool, text string) {
 			keep[j] = true
 		}
 	}
+	sizes := map[int]int{}
+	for _, n := range nodes {
+		if units[n.Unit] && n.Is(Control) {
+			sizes[n.Unit]++
+		}
+	}
 	for i, n := range nodes {
-		keep[i] = keep[i] || units[n.Unit] && n.Is(Control)
+		keep[i] = keep[i] || units[n.Unit] && n.Is(Control) && sizes[n.Unit] <= mostInItem
 	}
 }
 

@@ -40,19 +40,22 @@ export function endDrag() {
 }
 
 /**
- * @param {unknown} _
+ * @param {import("./aim.js").Point | null} at from the element's corner
  * @param {Element} el
  */
-export async function dropPoint(_, el) {
+export async function dropPoint(at, el) {
   if (!isVisible(el)) throw new Refusal("element_hidden");
-  const middle = () => {
-    const box = el.getBoundingClientRect();
-    return { x: box.left + box.width / 2, y: box.top + box.height / 2 };
+  const point = () => {
+    const { left, top, width, height } = el.getBoundingClientRect();
+    if (at && (at.x >= width || at.y >= height))
+      throw new Refusal("wrong_element", `is ${width}×${height}, so that point is outside it`);
+    return { x: left + (at?.x ?? width / 2), y: top + (at?.y ?? height / 2) };
   };
-  const { x, y } = middle();
-  if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) {
+  const inSight = ({ x, y } = point()) => x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+  if (!inSight()) {
     scrollTo(el, "center");
     await nextFrame();
   }
-  return middle();
+  if (at && !inSight()) throw new Refusal("element_hidden", "that point of it is out of view");
+  return point();
 }

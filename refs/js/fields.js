@@ -142,6 +142,9 @@ export function announce(el) {
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** @type {WeakRef<Element> | undefined} the element that the caller last sent keys to */
+let lastKeyed;
+
 /**
  * @param {{text: string, replace: boolean, secret: boolean}} args
  * @param {Element} el
@@ -157,7 +160,13 @@ export function beginEdit({ text, replace, secret }, el) {
   if (input?.type === "number" && replace && text && !/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text.trim())) {
     throw new Refusal("value_rejected", "it takes only a number");
   }
-  const hadFocus = focused() === el;
+  // A caret that the page or a click put somewhere is no place that the caller chose.
+  const selected =
+    "selectionStart" in el && "selectionEnd" in el
+      ? el.selectionStart !== el.selectionEnd
+      : !getSelection()?.isCollapsed;
+  const hadFocus = focused() === el && (lastKeyed?.deref() === el || selected);
+  lastKeyed = new WeakRef(el);
   focus(null, el);
   if (secret) table.secrets.add(el);
   if (input && formats.has(input.type)) return { mode: "set", want: setWhole(input, text) };
@@ -184,6 +193,7 @@ export function keyboardTarget(args) {
   if (args.watch) watch();
   const el = focused();
   if (!el || (el === document.body && !isEditor(el))) return { line: "" };
+  if (args.watch) lastKeyed = new WeakRef(el);
   return { line: lineFor(el), editable: takesText(el), frame: /^i?frame$/.test(el.localName) };
 }
 

@@ -5,6 +5,7 @@ import { linesFor } from "./items.js";
 import { listening } from "./listeners.js";
 import { labelsOf, nameOf } from "./names.js";
 import { isWidget, roleOf } from "./roles.js";
+import { labelOf, markedRow } from "./rows.js";
 import { survey } from "./snapshot.js";
 import { Refusal } from "./table.js";
 import { collapse, shownText } from "./text.js";
@@ -71,13 +72,19 @@ function byText(scope, step) {
   };
   visit(scope);
   return found.map(({ el, rank }) => {
-    const control = isRendered(el) && closest(el, isControl);
+    const around = closest(el, isControl);
+    // An icon's hidden caption stands for its control. A hidden item of a menu does not stand for the menu's button.
+    const named = () =>
+      !!around && !shownText(around).trim() && collapse(around.textContent ?? "") === collapse(el.textContent ?? "");
+    const control = (isRendered(el) || named()) && around;
     if (!control || roleOf(control) === "textbox") {
       return { el, rank: rank + (listening.has(el) || styleOf(el).cursor === "pointer" ? 0 : 1) };
     }
     // "<b>Delete</b> all" holds the word exactly, but is not a button called Delete.
     const partial =
-      control !== el && rankOf(nameOf(control, roleOf(control), true), wanted, { ...step, exact: false }) === 4;
+      control !== el &&
+      isRendered(el) &&
+      rankOf(nameOf(control, roleOf(control), true), wanted, { ...step, exact: false }) === 4;
     return { el: control, rank: partial && !step.exact ? 4 : rank };
   });
 }
@@ -112,13 +119,17 @@ function byRole(scope, step, all) {
   if (step.row === undefined && !/^(clickable|draggable|scrollable|iframe|canvas)$/.test(role)) {
     return all.filter((el) => roleOf(el) === role && isUsable(el)).map((el) => ({ el, rank: rank(nameOf(el, role)) }));
   }
-  /** @param {string} label */
-  const inRow = (label) => step.row === undefined || ` | ${label} | `.includes(` | ${step.row} | `);
+  /** @param {string} cells */
+  const holds = (cells) => ` | ${cells} | `.includes(` | ${step.row} | `);
+  // The cells that label a row come before its others.
   return survey()
-    .elements.filter(
-      ({ el, kind, row }) => kind === role && inRow(row?.label ?? "") && (scope === document || contains(scope, el)),
-    )
-    .map(({ el, caption }) => ({ el, rank: rank(caption) }));
+    .elements.filter(({ el, kind }) => kind === role && (scope === document || contains(scope, el)))
+    .map(({ el, caption, row }) => {
+      const own = rank(caption);
+      if (own < 0 || step.row === undefined || holds(row?.label ?? "")) return { el, rank: own };
+      const node = (row ?? markedRow(el, caption))?.node;
+      return { el, rank: node && holds(labelOf(node, caption, Infinity)) ? own + 1 : -1 };
+    });
 }
 
 /** @type {Record<string, string>} */

@@ -145,7 +145,12 @@ export class Walk {
     const marked = this.#marked.has(el);
     if (marked && el.hasAttribute("inert")) return;
     let around = cursor === outer.cursor ? outer : { ...outer, cursor };
-    if (marked && el.getAttribute("aria-hidden") === "true") around = { ...around, muted: true, unlisted: true };
+    if (marked && el.getAttribute("aria-hidden") === "true") {
+      // Hidden from readers and parked where no scrolling reaches, it is hidden from everyone.
+      const box = el.getBoundingClientRect();
+      if (box.width > 0 && box.right + scrollX < -1000 && style.direction === "ltr") return;
+      around = { ...around, muted: true, unlisted: true };
+    }
     if (tag === "pre") around = { ...around, preformatted: true };
     const shadow = hostTags.test(tag) && shadowOf(el);
     if (shadow) this.#mark(shadow);

@@ -185,6 +185,9 @@ func (t *Tab) annotate(ctx context.Context, img *image.RGBA, area Box, view view
 		}
 		controls = controls[len(ids):]
 	}
+	if labelled == nil && err == nil {
+		t.driver.Notice("no control can be seen in the picture; if the snapshot lists some, they are covered or out of view")
+	}
 	return labelled, err
 }
 

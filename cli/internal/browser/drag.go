@@ -11,11 +11,11 @@ import (
 const dragSteps = 8
 
 // DragTo drags the element onto another, by HTML5 drag and drop or by pointer
-// events, whichever the page uses.
-func (e *Element) DragTo(ctx context.Context, target *Element) error {
+// events, whichever the page uses. It drops it at a point of the other, or with none in its middle.
+func (e *Element) DragTo(ctx context.Context, target *Element, at *Point) error {
 	t := e.tab()
 	// The target goes first, so that a short drag needs no scrolling once it has begun.
-	if err := target.whenReady(ctx, func() error { return target.call(ctx, "dropPoint", nil, nil) }); err != nil {
+	if err := target.whenReady(ctx, func() error { return target.call(ctx, "dropPoint", at, nil) }); err != nil {
 		return err
 	}
 	var from spot
@@ -44,7 +44,7 @@ func (e *Element) DragTo(ctx context.Context, target *Element) error {
 	}
 	d := drag{tab: t, mark: mark, at: from.top}
 	if err == nil {
-		err = d.carry(ctx, e, target.afterAction())
+		err = d.carry(ctx, e, target.afterAction(), at)
 	}
 	if dropErr := d.drop(ctx, err == nil); err == nil {
 		err = dropErr
@@ -77,7 +77,7 @@ type drag struct {
 	data json.RawMessage
 }
 
-func (d *drag) carry(ctx context.Context, source, target *Element) error {
+func (d *drag) carry(ctx context.Context, source, target *Element, at *Point) error {
 	// Libraries start a drag only after the pointer has gone a few pixels.
 	for _, nudge := range []float64{3, 4} {
 		if err := d.move(ctx, Point{d.at.X + nudge, d.at.Y + nudge}); err != nil {
@@ -88,7 +88,7 @@ func (d *drag) carry(ctx context.Context, source, target *Element) error {
 		return err
 	}
 	var to Point
-	if err := target.call(ctx, "dropPoint", nil, &to); err != nil {
+	if err := target.call(ctx, "dropPoint", at, &to); err != nil {
 		return err
 	}
 	if target.frame.id != source.frame.id {

@@ -171,6 +171,10 @@ func (ed *editing) enter(ctx context.Context) (now reading, err error) {
 	default:
 		input = append(input, t.insert(ed.text.Value))
 	}
+	// Older editors and filters copy a field's content only when a key comes up. A phone's keyboard sends this one.
+	if err == nil && ed.replace && ed.text.Whole && ed.Mode != "set" && ed.text.Value != "" {
+		input = append(input, t.key(key{name: "Unidentified", number: 229}, false, 0))
+	}
 	var v verdict
 	if err == nil && ed.Mode != "set" {
 		v, err = ed.field.frame.collectGuard(ctx, mark, input...)

@@ -176,12 +176,34 @@ func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest
 			return el, nil
 		}
 		if !fault.Is(err, fault.ElementNotFound) && !errors.Is(err, errNavigated) || attempt > 0 && time.Now().After(deadline) {
+			if wait > 0 && fault.Is(err, fault.ElementNotFound) {
+				fault.From(err).Message += t.nearMatches(ctx, selector)
+			}
 			return nil, err
 		}
 		if attempt > 0 && pause(ctx, min(max(pollEvery, time.Since(start)), time.Until(deadline))) != nil {
 			return nil, err
 		}
 	}
+}
+
+// nearMatches lists what an exact selector would match by a part of its text.
+func (t *Tab) nearMatches(ctx context.Context, selector refs.Selector) (list string) {
+	loose := refs.Selector{Ref: selector.Ref, Steps: slices.Clone(selector.Steps)}
+	last := &loose.Steps[len(loose.Steps)-1]
+	if !last.Exact || last.Row != nil {
+		return ""
+	}
+	last.Exact = false
+	all, _ := t.search(ctx, loose, search{nearest: true})
+	for _, m := range all {
+		for _, line := range m.Lines[:min(len(m.Lines), 3)] {
+			if m.Rank < hiddenRank {
+				list += "\n  nearly: " + t.show(m.frame.element(line).Node).Brief()
+			}
+		}
+	}
+	return list
 }
 
 func (t *Tab) resolve(ctx context.Context, text string, selector refs.Selector, s search) (*Element, error) {

@@ -31,6 +31,8 @@ type Page struct {
 	Status int `json:"status,omitempty"`
 	// Reached is the load state, while it is short of load.
 	Reached string `json:"reached,omitempty"`
+	// Faults counts the exceptions, and the site's own scripts, styles and data that failed, while it loaded.
+	Faults int `json:"faults,omitempty"`
 }
 
 // Text is the page on one line.
@@ -41,6 +43,9 @@ func (p Page) Text() string {
 	}
 	if p.Reached != "" {
 		text += " (still loading; reached " + p.Reached + ")"
+	}
+	if p.Faults > 0 {
+		text += fmt.Sprintf(" (%d error(s); see: chrome-use errors)", p.Faults)
 	}
 	return text
 }
@@ -243,6 +248,9 @@ func (t *Tab) travel(ctx context.Context, url string, loading Loading, start fun
 	err := start()
 	if err == nil {
 		err = t.awaitLoad(ctx, mark, t.Target, loading, loadGrace)
+	} else if fault.Is(err, fault.NavigationFailed) {
+		// Until its error page is in place, Chrome refuses the next command's calls.
+		_, _ = t.within(ctx, requestCap, func() bool { p := progressOf(t.since(mark), t.Target); return !p.started || p.stopped })
 	}
 	letGo(ctx)
 	if blocked := t.blockedSince(mark); blocked != nil {
@@ -263,8 +271,11 @@ func (t *Tab) travel(ctx context.Context, url string, loading Loading, start fun
 	if err := t.prepare(ctx); err != nil {
 		return Page{}, err
 	}
+	if loading.Until == "" {
+		t.awaitData(ctx, mark)
+	}
 	page, err := t.Page(ctx)
-	page.Status = cmp.Or(p.status, page.Status)
+	page.Status, page.Faults = cmp.Or(p.status, page.Status), faultsIn(t.since(mark), page.URL)
 	return page, err
 }
 

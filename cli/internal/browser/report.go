@@ -39,6 +39,8 @@ type Report struct {
 	Unsettled bool `json:"unsettled,omitempty"`
 	Closed    bool `json:"tabClosed,omitempty"`
 	Skipped   bool `json:"skipped,omitempty"`
+	// NewDocument is set when the refs from before the action are void.
+	NewDocument bool `json:"-"`
 }
 
 // Text is the report, a line to each fact.
@@ -87,7 +89,7 @@ func (t *Tab) collect(ctx context.Context) {
 	o := t.observing
 	events := t.since(o.mark)
 	p := progressOf(events, t.Target)
-	if p.committed {
+	if o.NewDocument = p.committed; p.committed {
 		t.arrive(ctx, p.url)
 	}
 	o.Dialog = t.openDialog()
@@ -168,7 +170,7 @@ func (t *Tab) collectChanges(ctx context.Context) bool {
 		t.forgetSeen()
 		return t.collectChanges(ctx)
 	case changes == nil:
-		o.Changes = t.startOf(s)
+		o.Changes = t.startOf(s, refs.Parse(before.lines))
 	default:
 		changes = slices.DeleteFunc(changes, func(c refs.Change) bool { return o.selfEvident && o.subject != nil && c.Node.Ref == o.subject.Node.Ref })
 		o.Changes = t.ChangeLines(changes, reportLines)
@@ -192,20 +194,13 @@ func shortened(n refs.Node) refs.Node {
 	return n
 }
 
-// startOf is the first lines of a new page: all of a short one, else its controls.
-func (t *Tab) startOf(s Snapshot) []string {
+// startOf is the first lines of a new page: all of a short one, else what matters most.
+func (t *Tab) startOf(s Snapshot, before []refs.Node) (lines []string) {
 	nodes := refs.View{}.Apply(s.Nodes)
+	shown := nodes
 	if len(nodes) > reportLines {
-		nodes = refs.View{Interactive: true}.Apply(s.Nodes)
+		shown = refs.Highlights(s.Nodes, before, reportLines)
 	}
-	shown := slices.Clone(nodes[:min(len(nodes), reportLines)])
-	// An alert matters more than the navigation above it.
-	for _, n := range nodes[len(shown):] {
-		if n.Depth = 0; n.Is(refs.Live) && len(shown) < reportLines+reportEvents {
-			shown = append(shown, n)
-		}
-	}
-	var lines []string
 	for _, n := range t.Show(shown) {
 		lines = append(lines, strings.Repeat("  ", n.Depth)+shortened(n).String())
 	}
@@ -213,6 +208,14 @@ func (t *Tab) startOf(s Snapshot) []string {
 		lines = append(lines, fmt.Sprintf("… %d more lines: chrome-use snapshot -i, or snapshot --find TEXT", more))
 	}
 	return lines
+}
+
+// WithoutRefs drops the lines of a page that has since been left.
+func (r Report) WithoutRefs() Report {
+	r.Changes = slices.DeleteFunc(slices.Clone(r.Changes), func(line string) bool {
+		return r.Navigated != nil && strings.ContainsAny(string([]rune(strings.TrimSpace(line))[:1]), "@…")
+	})
+	return r
 }
 
 // ChangeLines prints at most limit changes, those that matter most if there are more.

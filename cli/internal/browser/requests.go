@@ -11,6 +11,7 @@ import (
 
 	"chrome-use/cdp"
 	"chrome-use/cli/internal/secret"
+	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/printable"
 )
 
@@ -61,11 +62,13 @@ func requestsIn(events []event) (all []*Request) {
 				byID[id], all = r, append(all, r)
 			}
 			r.Method, r.URL, r.Type = e.Get("request.method").Str, e.Get("request.url").Str, e.Get("type").Str
+			// A worker's script ends in the worker's own session.
+			r.done = r.Type == "Script" && e.Get("loaderId").Str == ""
 		case r == nil:
 		case e.method == "Network.responseReceived":
 			r.Status = int(e.Get("response.status").Int())
 			// The rest of a document may arrive in another process, and that of a stream never ends.
-			r.done = r.Type == "Document" || e.Get("response.mimeType").Str == "text/event-stream"
+			r.done = r.done || r.Type == "Document" || e.Get("response.mimeType").Str == "text/event-stream"
 		case e.method == "Network.loadingFailed":
 			r.done, r.Failure = true, e.Get("errorText").Str
 		case e.method == "Network.loadingFinished":
@@ -113,4 +116,40 @@ func (t *Tab) awaitIdle(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// dataCap is the longest wait for what an app fetches as it starts.
+const dataCap = time.Second
+
+// awaitData follows the fetches that are open when a page has loaded, and those that they lead to.
+func (t *Tab) awaitData(ctx context.Context, mark int) {
+	fetching := func() bool {
+		return slices.ContainsFunc(requestsIn(t.since(mark)), func(r *Request) bool { return r.awaited() && (r.Type == "XHR" || r.Type == "Fetch") })
+	}
+	if !fetching() {
+		return
+	}
+	ctx, cancel := withMargin(ctx)
+	defer cancel()
+	for deadline := time.Now().Add(dataCap); fetching(); {
+		ended, _ := t.within(ctx, time.Until(deadline), func() bool { return !fetching() })
+		if !ended || time.Now().After(deadline) || t.main().call(ctx, "nextFrame", nil, nil) != nil {
+			return
+		}
+	}
+}
+
+// faultsIn counts what suggests that a page at a URL is broken.
+func faultsIn(events []event, url string) (count int) {
+	for _, e := range events {
+		if e.method == "Runtime.exceptionThrown" {
+			count++
+		}
+	}
+	for _, r := range requestsIn(events) {
+		if r.failed() && traffic.Origin(r.URL) == traffic.Origin(url) && slices.Contains([]string{"XHR", "Fetch", "Script", "Stylesheet"}, r.Type) {
+			count++
+		}
+	}
+	return count
 }

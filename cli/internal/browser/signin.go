@@ -98,7 +98,7 @@ func (s signIn) verify(ctx context.Context, report *Report) error {
 	page.URL = secret.OutOfURL(page.URL)
 	report.Did, report.Navigated, report.Unchanged = "sent the login of "+printable.Quote(s.Username)+", and the form is gone", &page, false
 	if snapshot, _, err := s.tab.Snapshot(ctx, Walk{}, nil); err == nil {
-		report.Changes = s.tab.startOf(snapshot)
+		report.Changes = s.tab.startOf(snapshot, nil)
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (s signIn) verify(ctx context.Context, report *Report) error {
 // failed shows the page, which usually says why.
 func (s signIn) failed(ctx context.Context, why string) error {
 	if snapshot, _, err := s.tab.Snapshot(ctx, Walk{}, nil); err == nil {
-		why += "\n" + strings.Join(s.tab.startOf(snapshot), "\n")
+		why += "\n" + strings.Join(s.tab.startOf(snapshot, nil), "\n")
 	}
 	return fault.New(fault.LoginFailed, "%s", why).Try("do not try again, which may lock the account. If it is not signed in: chrome-use handoff 'Please sign in'")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/replay"
@@ -65,6 +66,19 @@ func (b batchResults) Text() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// dropDeadRefs takes the controls out of each new page's listing that a later line has left behind.
+func (b batchResults) dropDeadRefs() {
+	left := false
+	for i, r := range slices.Backward(b.Results) {
+		report, isReport := r.Data.(browser.Report)
+		if left && isReport {
+			b.Results[i].Data = report.WithoutRefs()
+		}
+		// A switch of tabs leaves the page open.
+		left = !strings.HasPrefix(r.Command, "tab") && (left || r.Success && (r.Command == "open" || report.NewDocument))
+	}
 }
 
 func (in batchInput) script(env *command.Env) (replay.Script, error) {
@@ -177,6 +191,7 @@ func batch(ctx context.Context, env *command.Env, in batchInput) (out batchResul
 		}
 		out.Results = append(out.Results, result)
 	}
+	out.dropDeadRefs()
 	if first == nil {
 		return out, nil
 	}

@@ -21,6 +21,7 @@ func fieldCommands() []*command.Command {
 		command.New(command.Spec{
 			Name: "type", Category: policy.Fill,
 			Summary:  "add text to a field with real key presses, and confirm that it was kept",
+			Details:  "The text goes at the end, unless your keys have moved the caret or some text is selected.",
 			Examples: []string{"type @e1 'new york'"},
 		}, func(ctx context.Context, env *command.Env, in typeInput) (browser.Report, error) {
 			return enter(func(el *browser.Element, ctx context.Context, text browser.Text) error {

@@ -83,10 +83,14 @@ func (r recorded) Text() string {
 
 func describeRecording(r replay.Recording, path string, run ...string) recorded {
 	params := append(append([]string{}, r.Params...), r.Secrets...)
-	for _, name := range params {
+	for _, name := range r.Params {
 		run = append(run, "--param", name+"=VALUE")
 	}
-	return recorded{path, r.Lines(), params, "chrome-use " + history.Line(run)}
+	line := "chrome-use " + history.Line(run)
+	for _, name := range slices.Backward(r.Secrets) {
+		line = replay.Variable(name) + "=SECRET " + line
+	}
+	return recorded{path, r.Lines(), params, line}
 }
 
 func exportScript(env *command.Env, file string, in recordInput) (recorded, error) {

@@ -2,11 +2,13 @@ package commands
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/policy"
+	"chrome-use/internal/fault"
 )
 
 func pointerCommands() []*command.Command {
@@ -20,7 +22,7 @@ func pointerCommands() []*command.Command {
 		command.OnTab(command.Spec{Name: "dblclick", Category: policy.Click, Summary: "double-click an element", Examples: []string{"dblclick @e3"}}, dblclick),
 		command.OnTab(command.Spec{Name: "hover", Category: policy.Scroll, Summary: "rest the pointer on an element", Examples: []string{"hover @e3"}}, hover),
 		command.OnTab(command.Spec{
-			Name: "drag", Category: policy.Click, Summary: "drag one element onto another, by HTML5 or pointer events", Examples: []string{"drag @e3 @e9"},
+			Name: "drag", Category: policy.Click, Summary: "drag one element onto another, by HTML5 or pointer events", Examples: []string{"drag @e3 @e9", "drag @e3 svg --at 200,120"},
 		}, drag),
 		command.OnTab(command.Spec{
 			Name: "scroll", Category: policy.Scroll, Summary: "scroll the page or its main pane, and print the position",
@@ -90,15 +92,23 @@ func scrollIntoView(ctx context.Context, tab *browser.Tab, in target) (browser.R
 type dragInput struct {
 	target
 	To string `arg:"to" help:"the element to drop it on"`
+	At string `flag:"at" value:"X,Y" help:"a point of it, from its top left corner, as on a canvas; the middle unless given"`
 }
 
 func drag(ctx context.Context, tab *browser.Tab, in dragInput) (browser.Report, error) {
+	var at *browser.Point
+	if in.At != "" {
+		at = &browser.Point{}
+		if _, err := fmt.Sscanf(in.At+"\n", "%g,%g\n", &at.X, &at.Y); err != nil || !(min(at.X, at.Y) >= 0 && max(at.X, at.Y) < 1e9) {
+			return browser.Report{}, fault.New(fault.Usage, "--at takes two numbers, none below 0").Try("for example: --at 200,120")
+		}
+	}
 	return in.act(ctx, tab, func(el *browser.Element) error {
 		place, err := tab.Find(ctx, in.To)
 		if err != nil {
 			return err
 		}
-		return el.DragTo(ctx, place)
+		return el.DragTo(ctx, place, at)
 	})
 }
 

@@ -38,7 +38,7 @@ type snapshotInput struct {
 	Depth       int    `flag:"depth,d" help:"only this many levels"`
 	URLs        bool   `flag:"urls,u" help:"show where links lead"`
 	Compact     bool   `flag:"compact,c" help:"leave out the landmarks and groups"`
-	Find        string `flag:"find" value:"TEXT" help:"only the lines and rows that hold this text"`
+	Find        string `flag:"find" value:"TEXT" help:"only the lines and rows that hold this text, or have a role such as [textbox]"`
 	Diff        bool   `flag:"diff,delta" help:"only what has changed since you last looked"`
 }
 
@@ -125,7 +125,7 @@ func snapshot(ctx context.Context, env *command.Env, in snapshotInput) (out snap
 func whyEmpty(in snapshotInput, root *browser.Element) string {
 	switch {
 	case in.Find != "":
-		return "(no line holds " + printable.Quote(in.Find) + ")"
+		return "(no line holds " + printable.Quote(in.Find) + "; a role is written in brackets: '[textbox]')"
 	case root != nil && !root.Visible:
 		return "(" + root.String() + " is hidden)"
 	case in.Interactive:

@@ -22,8 +22,8 @@ type Map struct {
 	Document
 	Path     string
 	Problems []Problem
-	// host is the site that it is for; empty is any.
-	host string
+
+	source Source
 }
 
 // Parse reads a map. Only a file that is not JSON at all is an error.
@@ -51,7 +51,7 @@ func Parse(file userfile.File, commands []*command.Command) (*Map, error) {
 		c.projection(projection, m)
 	}
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return a.Line - b.Line })
-	m.Problems, m.host = c.problems, hostOf(m.Surface.Origin)
+	m.Problems = c.problems
 	return m, nil
 }
 

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"io/fs"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"chrome-use/cli/internal/command"
 	"chrome-use/cli/internal/policy"
+	"chrome-use/cli/internal/traffic"
 	"chrome-use/cli/internal/userfile"
 )
 
@@ -28,6 +30,8 @@ type Source struct {
 	host string
 	// guessed is set for a file that may be another program's.
 	guessed bool
+	// flow is set for a saved flow, which is for one port, since apps on localhost differ only in that.
+	flow bool
 }
 
 // hostOf is the host of a URL or an origin, or "".
@@ -48,7 +52,14 @@ func covers(host, address string) bool {
 }
 
 // IsFor reports whether the map is for the site of a URL.
-func (m *Map) IsFor(address string) bool { return covers(m.host, address) }
+func (m *Map) IsFor(address string) bool { return m.source.isFor(m.Surface.Origin, address) }
+
+func (s Source) isFor(origin, address string) bool {
+	if s.flow && origin != "" {
+		return traffic.Origin(address) == origin
+	}
+	return covers(cmp.Or(s.host, hostOf(origin)), address)
+}
 
 func folders(dir string) (names []string) {
 	entries, _ := os.ReadDir(dir)
@@ -83,7 +94,7 @@ func inCheckout(root, address string) (found []Source) {
 func Flows(env *command.Env) (found []Source) {
 	for _, path := range folders(env.Home.Path(FlowFolder)) {
 		if filepath.Ext(path) == ".json" {
-			found = append(found, Source{Path: path})
+			found = append(found, Source{Path: path, flow: true})
 		}
 	}
 	return found
@@ -133,9 +144,8 @@ func Load(env *command.Env, sources []Source) (all []*Map, err error) {
 		case err != nil:
 			env.Notice("a map was left out: %v", err)
 			continue
-		case source.host != "":
-			m.host = source.host
 		}
+		m.source = source
 		all = append(all, m)
 	}
 	return all, nil
@@ -146,7 +156,7 @@ func Names(env *command.Env, address string) (names []string) {
 	for _, source := range Sources(env, "", address) {
 		file, _ := userfile.Read(source.Path)
 		root := gjson.Parse(file.Text)
-		if root.Get("protocol").Str != fileName || source.host == "" && !covers(hostOf(root.Get("surface.origin").Str), address) {
+		if root.Get("protocol").Str != fileName || !source.isFor(root.Get("surface.origin").Str, address) {
 			continue
 		}
 		for _, name := range root.Get("tools.#.name").Array() {
