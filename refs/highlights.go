@@ -20,7 +20,7 @@ func Highlights(nodes, before []Node, count int) []Node {
 	for _, n := range before {
 		old[key(n)] = true
 	}
-	// Alerts and messages, new controls, old fields and buttons, other links.
+	// Alerts and messages, new rows and controls, old fields and buttons, the rest.
 	var tiers [4][]int
 	texts, furniture := 0, -1
 	for i, n := range nodes {
@@ -36,11 +36,13 @@ func Highlights(nodes, before []Node, count int) []Node {
 			tier = 0
 		case fresh && texts < mostTexts && (n.Role == "" && len(n.Name) > 4 || n.Role == "heading"):
 			tier, texts = 0, texts+1
+		case fresh && n.Is(Row):
+			tier = 1
 		case !n.Is(Control) && !n.Is(Frame):
 			continue
 		case fresh:
 			tier = 1
-		case n.Role != "link":
+		case n.Role != "link" && n.Context == "":
 			tier = 2
 		}
 		tiers[tier] = append(tiers[tier], i)

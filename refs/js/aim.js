@@ -1,11 +1,11 @@
 // Finds a point at which a press really reaches an element.
-import { boxesOf, closest, contains, elementAt, isVisible, nextFrame, parentOf } from "./dom.js";
+import { boxesOf, closest, contains, elementAt, focused, isVisible, nextFrame, parentOf } from "./dom.js";
 import { guardPointer } from "./guard.js";
 import { lineFor } from "./items.js";
 import { labelsOf } from "./names.js";
 import { isWidget, roleOf } from "./roles.js";
 import { Refusal } from "./table.js";
-import { codeSurface, isDisabled } from "./values.js";
+import { codeSurface, fieldValue, isDisabled } from "./values.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -148,7 +148,10 @@ export async function aim({ press, guard, clicks, patient }, el) {
   }
   if (found.point) {
     if (guard) guardPointer(surfaces, guard, clicks);
-    return found.point;
+    return {
+      ...found.point,
+      leavesField: fieldValue(focused() ?? el) !== null && !contains(el, focused()) && !!focused(),
+    };
   }
   if (!found.cover) throw new Refusal("element_hidden", "it lies outside the part of the page that can be scrolled to");
   const cover = coverOf(found.cover, el);
@@ -156,6 +159,17 @@ export async function aim({ press, guard, clicks, patient }, el) {
   if (getComputedStyle(el).pointerEvents === "none")
     throw new Refusal("element_disabled", "it takes no pointer events");
   throw new Refusal("element_hidden", "it is clipped, inert or behind its own container");
+}
+
+/**
+ * Where to release a press that is on el: where it began, unless el has moved from under it.
+ * @param {Point} pressed
+ * @param {Element} el
+ */
+export function reaim(pressed, el) {
+  const surfaces = surfacesOf(el);
+  const stays = surfaces.some((surface) => contains(surface, elementAt(pressed.x, pressed.y)));
+  return (!stays && search(surfaces).point) || pressed;
 }
 
 /**

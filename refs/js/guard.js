@@ -79,6 +79,7 @@ export function guardPointer(surfaces, last, clicks) {
   /** @type {Event[]} */
   const presses = [];
   let releases = 0;
+  const isChoice = closest(surfaces[0] ?? null, (el) => /^(option|menuitem)$/.test(roleOf(el))) !== null;
   const types = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
   const signal = arm(types, (event) => {
     if (verdict.state === "done") return verdict.stray ? block(event) : undefined;
@@ -96,7 +97,8 @@ export function guardPointer(surfaces, last, clicks) {
     if (forwarded || surfaces.some((el) => contains(el, hit))) {
       if (event.type.endsWith("down")) presses.push(event);
       if (event.type === "click") releases++;
-      if (event.type === last) decide("done");
+      // A list may choose on the release and close, which leaves nothing to click.
+      if (event.type === last || (isChoice && last === "click" && event.type === "mouseup")) decide("done");
       else if (!verdict.state) decide("pressed");
       return;
     }

@@ -1,5 +1,5 @@
 // The operations that the CLI can call, and the one entry point to them.
-import { aim, aimThrough, outOfFrame } from "./aim.js";
+import { aim, aimThrough, outOfFrame, reaim } from "./aim.js";
 import { clipboardField, clipboardText, pushState, storage } from "./app.js";
 import { article } from "./article.js";
 import { nextFrame } from "./dom.js";
@@ -14,7 +14,7 @@ import { encode, lineFor } from "./items.js";
 import { countClosedRoots, introduce } from "./listeners.js";
 import { loginFields, submitFor } from "./login.js";
 import { forgetLabels } from "./names.js";
-import { findOption, listState, selectNative, showsChoice, standIn } from "./options.js";
+import { findOption, listState, movedChoice, selectNative, showsChoice, standIn } from "./options.js";
 import { grid, highlight, showBadge } from "./overlay.js";
 import { isUsable, query } from "./query.js";
 import { records, visibleMatches } from "./records.js";
@@ -55,6 +55,7 @@ const operations = {
   listState,
   loginFields,
   markShown,
+  movedChoice,
   nextFrame,
   outOfFrame,
   pageFacts,
@@ -62,6 +63,7 @@ const operations = {
   pushState,
   query,
   readField,
+  reaim,
   records,
   rememberFrame,
   reveal,

@@ -58,9 +58,26 @@ export function selectNative({ values }, el) {
   if (el.multiple) for (const option of el.options) option.selected = chosen.includes(option);
   else el.selectedIndex = /** @type {HTMLOptionElement} */ (chosen[0]).index;
   const want = fieldValue(el);
+  const labels = chosen.map((option) => /** @type {HTMLOptionElement} */ (option).label);
+  lastChoice = labels.map((label) => ({ label, elsewhere: listsWith(label).filter((list) => list !== el).length }));
   announce(el);
   return want;
 }
+
+/** @type {{label: string, elsewhere: number}[]} */
+let lastChoice = [];
+
+/** @param {string} label */
+const listsWith = (label) =>
+  [...document.querySelectorAll("select")].filter((list) => [...list.options].some((option) => option.label === label));
+
+/**
+ * Whether the page has answered a choice by moving its options to another list.
+ * @param {unknown} _
+ * @param {HTMLSelectElement} el
+ */
+export const movedChoice = (_, el) =>
+  lastChoice.every(({ label, elsewhere }) => !listsWith(label).includes(el) && listsWith(label).length > elsewhere);
 
 /**
  * The box that stands in for a native select which a library has hidden.

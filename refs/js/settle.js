@@ -8,7 +8,7 @@ const timerCap = 350;
 /** The longest wait for a page that keeps changing or animating. */
 const renderCap = 400;
 
-const seen = { changes: 0, reshaped: false, scrolls: 0, timer: 0, frame: 0 };
+const seen = { changes: 0, reshaped: false, announced: false, scrolls: 0, timer: 0, frame: 0 };
 
 // Ids count up across all of a window's worlds, so a jump shows that the page took some.
 function nextIds() {
@@ -22,11 +22,20 @@ function nextIds() {
 const isOnlyText = ({ type, addedNodes, removedNodes }) =>
   type !== "attributes" && [...addedNodes, ...removedNodes].every((node) => node instanceof Text);
 
+const loud =
+  "dialog, [aria-modal], [role=dialog], [role=alertdialog], [role=alert], [role=status], [aria-live], [aria-invalid=true]";
+
+/** @param {MutationRecord} record */
+const announces = ({ target, addedNodes }) =>
+  (target instanceof Element ? target : target.parentElement)?.closest(loud) ||
+  [...addedNodes].some((node) => node instanceof Element && (node.matches(loud) || node.querySelector(loud)));
+
 /** Starts noting what the page does. */
 export function watch() {
   const observer = new MutationObserver((records) => {
     seen.changes += records.length;
     seen.reshaped ||= !records.every(isOnlyText);
+    seen.announced ||= records.slice(0, 200).some(announces);
   });
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
   for (const root of [document, ...elementsIn(document).map(shadowOf)]) if (root) observer.observe(root, everything);
@@ -39,7 +48,7 @@ export function watch() {
   };
   const expiry = setTimeout(stop, 30_000);
   replaceUndo("watch", stop);
-  Object.assign(seen, { changes: 0, reshaped: false, scrolls: 0 }, nextIds());
+  Object.assign(seen, { changes: 0, reshaped: false, announced: false, scrolls: 0 }, nextIds());
 }
 
 /** @param {Animation} animation */
@@ -57,7 +66,7 @@ function showsOrHides(animation) {
 /**
  * @param {{again: boolean, frame: boolean, field?: number}} args again follows a request, frame
  *   waits for one in any case, and field is the id of one whose value may change with no mutation
- * @returns {Promise<boolean>} whether the document changed since watch began
+ * @returns what has happened to the document since watch began
  */
 export async function settle({ again, frame, field: id }) {
   const field = table.byId.get(id ?? 0)?.element.deref();
@@ -81,5 +90,5 @@ export async function settle({ again, frame, field: id }) {
       busy = state() + seen.scrolls !== before || (seen.changes > 0 && document.getAnimations().some(showsOrHides));
     }
   }
-  return seen.changes > 0;
+  return { mutated: seen.changes > 0, announced: seen.announced };
 }

@@ -93,6 +93,11 @@ func (e *Element) Select(ctx context.Context, values []string) error {
 			return nil
 		}
 		if now, err := box.read(ctx); err == nil && now.Value != *want {
+			var moved bool
+			if box.afterAction().call(ctx, "movedChoice", nil, &moved) == nil && moved {
+				t.did(t.observing.Did + ", and the page moved it to another list")
+				return nil
+			}
 			return fault.New(fault.ValueRejected, "%s did not keep %s. It now shows %s", box, printable.Quote(*want), printable.Quote(now.Value)).
 				Try("see whether the page says why: chrome-use snapshot --diff")
 		}

@@ -18,7 +18,7 @@ func (e *Element) DragTo(ctx context.Context, target *Element, at *Point) error 
 	if err := target.whenReady(ctx, func() error { return target.call(ctx, "dropPoint", at, nil) }); err != nil {
 		return err
 	}
-	var from spot
+	var from aimed
 	if err := e.whenReady(ctx, func() (err error) { from, err = e.aim(ctx, true, "pointerdown", 1); return err }); err != nil {
 		return err
 	}

@@ -127,7 +127,9 @@ func (e *Element) edit(ctx context.Context, text Text, replace bool) error {
 				now = later
 			}
 		}
-		t.did(verb + t.show(ed.field.Node).String())
+		if t.did(verb + t.show(ed.field.Node).String()); !replace && ed.Mode == "lines" && ed.holds(now) && now.Value != ed.Want {
+			t.observing.Notes = append(t.observing.Notes, "the page changed the text as it was typed; fill, or type --insert, sends no keys for it to act on")
+		}
 		return ed.check(now)
 	}
 	return nil

@@ -33,7 +33,8 @@ type observation struct {
 	unwatched bool
 	// rendered asks for a frame even if the page seems not to have changed.
 	rendered bool
-	mutated  bool
+	// mutated is set if the document changed, and announced if that was in a dialog, an alert or a field's validity.
+	mutated, announced bool
 	// selfEvident is set when Did already says what changed.
 	selfEvident bool
 	// These are set when the action itself deals with the download or the chooser.
@@ -191,11 +192,11 @@ func (t *Tab) awaitRendering(ctx context.Context, again bool) error {
 		if i == 0 && o.subject != nil && o.confirm != nil {
 			args["field"] = o.subject.id
 		}
-		var mutated bool
-		if err := f.call(ctx, "settle", args, &mutated); err != nil && (i > 0 || !errors.Is(err, errFrameGone) || len(frames) == 1) {
+		var seen struct{ Mutated, Announced bool }
+		if err := f.call(ctx, "settle", args, &seen); err != nil && (i > 0 || !errors.Is(err, errFrameGone) || len(frames) == 1) {
 			return err
 		}
-		o.mutated = o.mutated || mutated
+		o.mutated, o.announced = o.mutated || seen.Mutated, o.announced || seen.Announced
 	}
 	return nil
 }

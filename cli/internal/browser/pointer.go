@@ -33,12 +33,19 @@ type spot struct {
 	top Point
 }
 
+// aimed is a spot on an element.
+type aimed struct {
+	spot
+	// LeavesField is set if a press there takes the focus from a field.
+	LeavesField bool
+}
+
 // aim scrolls to the element and finds a point that hits it, through every frame
 // around it. With a guard, stray input is stopped until that event arrives.
-func (e *Element) aim(ctx context.Context, press bool, guard string, clicks int) (spot, error) {
-	s := spot{session: e.frame.Session}
+func (e *Element) aim(ctx context.Context, press bool, guard string, clicks int) (aimed, error) {
+	var s aimed
 	args := params{"press": press, "guard": guard, "clicks": clicks, "patient": !e.isLate()}
-	if err := e.call(ctx, "aim", args, &s.Point); err != nil {
+	if err := e.call(ctx, "aim", args, &s); err != nil {
 		return s, err
 	}
 	s.session, s.top = e.frame.Session, s.Point
@@ -152,11 +159,13 @@ func (e *Element) press(ctx context.Context, c Click) (v verdict, err error) {
 		mark := t.mark()
 		e.about()
 		t.Buttons = 0
-		input := []pending{t.mouse(s, "mouseMoved", params{"modifiers": modifiers})}
+		input := []pending{t.mouse(s.spot, "mouseMoved", params{"modifiers": modifiers})}
 		for n := 1; n <= clicks; n++ {
-			input = append(input,
-				t.mouse(s, "mousePressed", params{"button": button, "buttons": buttonBits[button], "clickCount": n, "modifiers": modifiers}),
-				t.mouse(s, "mouseReleased", params{"button": button, "clickCount": n, "modifiers": modifiers}))
+			input = append(input, t.mouse(s.spot, "mousePressed", params{"button": button, "buttons": buttonBits[button], "clickCount": n, "modifiers": modifiers}))
+			if s.LeavesField && n == 1 {
+				s.spot = e.follow(ctx, s.spot, mark, input)
+			}
+			input = append(input, t.mouse(s.spot, "mouseReleased", params{"button": button, "clickCount": n, "modifiers": modifiers}))
 		}
 		if v, err = e.frame.collectGuard(ctx, mark, input...); err != nil {
 			return err
@@ -167,6 +176,23 @@ func (e *Element) press(ctx context.Context, c Click) (v verdict, err error) {
 		return e.judge(v)
 	})
 	return v, err
+}
+
+// follow finds the element again between a press and its release. A field that loses
+// the focus often shows its error at once, which pushes the button down.
+func (e *Element) follow(ctx context.Context, s spot, mark int, input []pending) spot {
+	if e.frame.Parent != "" {
+		return s
+	}
+	// Whatever goes wrong, the release is sent, and the guard judges it.
+	_ = e.tab().unlessNavigating(mark, func() error {
+		if err := waitAll(ctx, input...); err != nil {
+			return err
+		}
+		return e.afterAction().call(ctx, "reaim", s.Point, &s.Point)
+	})
+	s.top = s.Point
+	return s
 }
 
 func (e *Element) judge(v verdict) error {
@@ -220,7 +246,7 @@ func (e *Element) Hover(ctx context.Context) error {
 		t.observing.rendered = true
 		t.observing.unwatched = true // A :hover rule changes the page with no mutation.
 		t.did("hovering over " + t.show(e.Node).Brief())
-		return waitAll(ctx, t.mouse(s, "mouseMoved", nil))
+		return waitAll(ctx, t.mouse(s.spot, "mouseMoved", nil))
 	})
 }
 

@@ -36,6 +36,8 @@ type Report struct {
 	Changes []string `json:"changes,omitempty"`
 	// Unchanged is set when the page was compared and nothing differed.
 	Unchanged bool `json:"unchanged,omitempty"`
+	// Restyled is set if the document changed all the same.
+	Restyled  bool `json:"markupChanged,omitempty"`
 	Unsettled bool `json:"unsettled,omitempty"`
 	Closed    bool `json:"tabClosed,omitempty"`
 	Skipped   bool `json:"skipped,omitempty"`
@@ -77,7 +79,7 @@ func (r Report) Text() string {
 		add("the tab closed")
 	}
 	if r.Unchanged {
-		add("nothing changed")
+		add("nothing changed%s", map[bool]string{true: " that a snapshot shows, but the page's markup did; look before you repeat it: chrome-use screenshot"}[r.Restyled])
 	}
 	return strings.Join(lines, "\n")
 }
@@ -137,7 +139,7 @@ func (t *Tab) collect(ctx context.Context) {
 	}
 	changed := t.collectChanges(ctx)
 	o.Unchanged = !changed && !o.selfEvident && o.Text() == o.Did
-	if o.Unchanged {
+	if o.Restyled = o.Unchanged && o.mutated; o.Unchanged {
 		for _, r := range firstFew(requestsIn(events)) {
 			if r.Type == "XHR" || r.Type == "Fetch" {
 				o.Notes = append(o.Notes, "request: "+r.String())
@@ -152,7 +154,7 @@ func (t *Tab) collectChanges(ctx context.Context) bool {
 	before := t.recall()
 	if before.document == "" {
 		if o.mutated && o.Navigated == nil {
-			o.Changes = []string{"the page changed; see it: chrome-use snapshot -i"}
+			o.Changes = append([]string{"the page changed; see it: chrome-use snapshot -i"}, t.messages(ctx)...)
 		}
 		return o.mutated || o.unwatched
 	}
@@ -183,6 +185,25 @@ func (t *Tab) collectChanges(ctx context.Context) bool {
 	}
 	return len(o.Changes) > 0
 }
+
+// messages is the open modal dialog, or the alerts and invalid fields, for a caller with no snapshot to compare.
+func (t *Tab) messages(ctx context.Context) (lines []string) {
+	if !t.observing.announced {
+		return nil
+	}
+	s, err := t.main().snapshot(ctx, Walk{quick: true}, nil)
+	if err == nil && s.Modal {
+		return append([]string{ModalLine}, t.startOf(s, nil)...)
+	}
+	for _, n := range s.Nodes {
+		if isMessage(n) && len(lines) < reportEvents {
+			lines = append(lines, shortened(t.show(n)).String())
+		}
+	}
+	return lines
+}
+
+func isMessage(n refs.Node) bool { return n.Is(refs.Live) || strings.Contains(n.State, "invalid") }
 
 // ModalLine says why the rest of the page is missing.
 const ModalLine = "(a modal dialog is open, so only it is shown)"
@@ -223,18 +244,20 @@ func (t *Tab) ChangeLines(changes []refs.Change, limit int) (lines []string) {
 	weight := func(c refs.Change) int {
 		switch {
 		case c.Mark == '-':
-			return 4
-		case c.Node.Is(refs.Live) || strings.Contains(c.Node.State, "invalid"):
+			return 5
+		case isMessage(c.Node):
 			return 0
-		case c.Node.Is(refs.InViewport):
+		case c.Mark == '+' && (c.Node.Role == "textbox" || c.Node.Role == "combobox"):
 			return 1
-		case c.Node.Ref != 0:
+		case c.Node.Is(refs.InViewport):
 			return 2
-		default:
+		case c.Node.Ref != 0:
 			return 3
+		default:
+			return 4
 		}
 	}
-	var room [5]int
+	var room [6]int
 	for _, c := range changes {
 		room[weight(c)]++
 	}

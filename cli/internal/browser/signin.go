@@ -55,7 +55,8 @@ func (t *Tab) SignIn(ctx context.Context, l login.Login, password string) (repor
 		return report, fault.New(fault.OriginMismatch, "the sign-in form belongs to %s, and the login %q is for %s. The password was not given.", f.foreign, l.Name, s.origin).
 			Try("if the person trusts that origin, they can save the login with its URL")
 	case f.password == nil:
-		return report, s.failed(ctx, "no password field of "+s.origin+" was found, so the password was not given")
+		failure := s.failed(ctx, "no password field of "+s.origin+" was found, so the password was not given")
+		return report, fault.From(failure).Try("it may be signed in already. If not: chrome-use handoff 'Please sign in'")
 	}
 	if _, err = t.Observe(ctx, func() error { return f.password.Fill(ctx, Text{Value: password, Secret: true}) }); err == nil {
 		report, err = s.submit(ctx, f.password)

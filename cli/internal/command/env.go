@@ -45,6 +45,8 @@ type Env struct {
 	// Stdout is for a command that streams; others return their output.
 	Stdout, Stderr io.Writer
 	Commands       []*Command
+	// Replaying is set while a flow or a site action runs.
+	Replaying bool
 	// Secrets are kept out of all that is printed or logged.
 	Secrets secret.Values
 }

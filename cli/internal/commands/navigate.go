@@ -75,7 +75,7 @@ func open(ctx context.Context, env *command.Env, in openInput) (out opened, err 
 		return out, err
 	}
 	// An action that is running needs no word of the others.
-	if out.Page, err = env.Open(ctx, address, in.loading()); err == nil && !env.Unread {
+	if out.Page, err = env.Open(ctx, address, in.loading()); err == nil && !env.Replaying {
 		out.Actions = site.Names(env, out.URL)
 	}
 	return out, err

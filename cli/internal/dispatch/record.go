@@ -16,7 +16,7 @@ func record(env *command.Env, inv command.Invocation, trail browser.Trail, start
 		return
 	}
 	entry := history.Entry{
-		Time: start, Session: env.Session, Command: inv.Command.Name, Locators: trail.Locators, Millis: time.Since(start).Milliseconds(),
+		Time: start, Session: env.Session, Command: inv.Command.Name, Locators: trail.Locators, Replayed: env.Replaying, Millis: time.Since(start).Milliseconds(),
 		Argv: inv.Argv(func(p command.Param, value string) string {
 			if p.Log == "never" || p.Log == "typed" && !trail.Plain || len(value) > history.MostValue {
 				return secret.Hidden

@@ -28,6 +28,8 @@ type Entry struct {
 	Argv []string `json:"argv"`
 	// Locators maps each ref in Argv to a selector that outlives the page.
 	Locators map[string]string `json:"locators,omitempty"`
+	// Replayed marks a step of a flow or a site action.
+	Replayed bool `json:"replayed,omitempty"`
 	// Code is empty for a success.
 	Code   fault.Code `json:"code,omitempty"`
 	Millis int64      `json:"ms"`

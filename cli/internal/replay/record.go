@@ -58,20 +58,25 @@ func Record(commands []*command.Command, entries []history.Entry, last int, pair
 	r.Params = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !f.used[name] })
 	spare := r.nameSecrets(slices.DeleteFunc(names, func(name string) bool { return f.used[name] }))
 	if len(spare) > 0 {
-		return r, fault.New(fault.Usage, "no recorded action has the value of %s. Nothing was saved.", spare[0]).Try("give the value as you typed it or the page showed it; see chrome-use history")
+		return r, fault.New(fault.Usage, "none of the task's %d action(s) has the value of %s. Nothing was saved.", len(r.Steps), spare[0]).
+			Try("give it as you typed it, or reach back past the last close or flow save with --last N; see chrome-use history")
 	}
 	return r, nil
 }
 
-// latest takes the actions since the last close or flow save that has any after it.
+// latest takes the actions since the last close or flow save that has any of the caller's own after it.
 func latest(commands []*command.Command, entries []history.Entry, last int) (r Recording) {
+	own := false
 	for _, entry := range slices.Backward(entries) {
 		c := command.Find(commands, entry.Command)
 		if entry.Code != "" || c == nil {
 			continue
 		}
 		ends := c.Name == "flow save" || c.Name == "close"
-		if last == 0 && ends && len(r.Steps) > 0 || last > 0 && len(r.Steps) == last {
+		if last == 0 && ends && !own {
+			r = Recording{}
+		}
+		if last == 0 && ends && own || last > 0 && len(r.Steps) == last {
 			break
 		} else if ends || c.Category == policy.Local || c.Category == policy.Read && !slices.Contains([]string{"wait", "frame", "tab"}, c.Name) {
 			continue
@@ -80,7 +85,7 @@ func latest(commands []*command.Command, entries []history.Entry, last int) (r R
 		switch {
 		case err == nil && c.Name == "tab" && inv.Named()["tab"] == nil:
 		case err == nil && !slices.ContainsFunc(inv.Needs(), unrecorded) && c.Name != "tab adopt" && makeDurable(inv, entry.Locators):
-			r.Steps = append(r.Steps, inv)
+			r.Steps, own = append(r.Steps, inv), own || !entry.Replayed
 		case !slices.Contains(r.Omitted, c.Name):
 			r.Omitted = append(r.Omitted, c.Name)
 		}

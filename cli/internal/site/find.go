@@ -30,8 +30,6 @@ type Source struct {
 	host string
 	// guessed is set for a file that may be another program's.
 	guessed bool
-	// flow is set for a saved flow, which is for one port, since apps on localhost differ only in that.
-	flow bool
 }
 
 // hostOf is the host of a URL or an origin, or "".
@@ -55,8 +53,9 @@ func covers(host, address string) bool {
 func (m *Map) IsFor(address string) bool { return m.source.isFor(m.Surface.Origin, address) }
 
 func (s Source) isFor(origin, address string) bool {
-	if s.flow && origin != "" {
-		return traffic.Origin(address) == origin
+	// Apps on localhost differ only in their ports.
+	if u, err := url.Parse(origin); s.host == "" && err == nil && u.Port() != "" && !strings.HasSuffix(traffic.Origin(address), ":"+u.Port()) && strings.HasSuffix(traffic.Origin(origin), ":"+u.Port()) {
+		return false
 	}
 	return covers(cmp.Or(s.host, hostOf(origin)), address)
 }
@@ -94,7 +93,7 @@ func inCheckout(root, address string) (found []Source) {
 func Flows(env *command.Env) (found []Source) {
 	for _, path := range folders(env.Home.Path(FlowFolder)) {
 		if filepath.Ext(path) == ".json" {
-			found = append(found, Source{Path: path, flow: true})
+			found = append(found, Source{Path: path})
 		}
 	}
 	return found

@@ -120,7 +120,8 @@ func (a Action) Run(ctx context.Context, env *command.Env, pairs []string) (Resu
 		return Result{}, err
 	}
 	r := &run{Env: env, Result: Result{Action: a.Name}, input: input, outcomes: map[string]Outcome{}, centers: map[browser.Point]string{}}
-	defer func(unread bool) { env.Unread = unread }(env.Unread)
+	env.Replaying = true
+	defer func() { env.Replaying, env.Unread = false, false }()
 	for i, s := range steps {
 		env.Unread = i < len(steps)-1 || s.ForEach != ""
 		if err := r.step(ctx, s); err != nil {
