@@ -78,13 +78,13 @@ func latest(commands []*command.Command, entries []history.Entry, last int) (r R
 		}
 		if last == 0 && ends && own || last > 0 && len(r.Steps) == last {
 			break
-		} else if ends || c.Category == policy.Local || c.Category == policy.Read && !slices.Contains([]string{"wait", "frame", "tab"}, c.Name) {
+		} else if ends || c.Category == policy.Local || c.Category == policy.Read && !slices.Contains([]string{"wait", "frame", "tab", "handoff"}, c.Name) {
 			continue
 		}
 		inv, err := command.Parse(commands, entry.Argv)
 		switch {
 		case err == nil && c.Name == "tab" && inv.Named()["tab"] == nil:
-		case err == nil && !slices.ContainsFunc(inv.Needs(), unrecorded) && c.Name != "tab adopt" && makeDurable(inv, entry.Locators):
+		case err == nil && !slices.ContainsFunc(inv.Needs(), Unrecorded) && c.Name != "tab adopt" && makeDurable(inv, entry.Locators):
 			r.Steps, own = append(r.Steps, inv), own || !entry.Replayed
 		case !slices.Contains(r.Omitted, c.Name):
 			r.Omitted = append(r.Omitted, c.Name)
@@ -108,8 +108,8 @@ func (r Recording) Resolve(complete func(string) string) (first string) {
 	return first
 }
 
-// unrecorded are the categories whose values the history does not keep.
-func unrecorded(c policy.Category) bool {
+// Unrecorded reports whether a category is one whose values the history does not keep, and that a map may not use.
+func Unrecorded(c policy.Category) bool {
 	return c == policy.Eval || c == policy.Storage || c == policy.Network
 }
 
@@ -191,16 +191,22 @@ func (f finder) inSelector(text string) string {
 		if step.Kind != "role" {
 			step.Value = f.inWords(step.Value, true)
 		}
+		named := false
 		if step.Name != nil {
-			*step.Name = f.inWords(*step.Name, true)
+			name := f.inWords(*step.Name, true)
+			named, *step.Name = name != *step.Name, name
 		}
 		if step.Row == nil {
 			continue
 		}
 		// The row's other cells belong to the old value.
-		for piece := range strings.SplitSeq(*step.Row, " | ") {
-			if general := f.inWords(piece, true); general != piece {
-				*step.Row = general
+		cells := strings.Split(*step.Row, " | ")
+		if named {
+			step.Row = nil
+		}
+		for _, cell := range cells {
+			if general := f.inWords(cell, true); general != cell {
+				step.Row = &general
 			}
 		}
 	}

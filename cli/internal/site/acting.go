@@ -12,7 +12,6 @@ import (
 
 	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
-	"chrome-use/cli/internal/policy"
 	"chrome-use/cli/internal/replay"
 	"chrome-use/internal/fault"
 )
@@ -284,9 +283,9 @@ func (a commandArgs) bind(commands []*command.Command) (inv command.Invocation, 
 	} else if inv, err = c.Bind(a.Args); err != nil {
 		return inv, err
 	}
-	others := []string{"wait", "pushstate", "tab", "tab close", "auth login", "set viewport", "set device", "set media"}
-	allowed := slices.Contains([]string{"Navigate", "Look", "Act"}, c.Family) && a.Args["url"] == nil || slices.Contains(others, c.Name)
-	if !allowed || c.Runs || slices.Contains(inv.Needs(), policy.Eval) || a.Args["stdin"] != nil {
+	allowed := slices.Contains([]string{"Navigate", "Look", "Act", "Emulate"}, c.Family) || slices.Contains([]string{"tab", "tab new", "tab close", "window new", "auth login", "handoff"}, c.Name)
+	allowed = allowed && a.Args["url"] == nil || c.Name == "wait" || c.Name == "pushstate"
+	if !allowed || c.Runs || slices.ContainsFunc(inv.Needs(), replay.Unrecorded) || a.Args["stdin"] != nil {
 		return inv, errors.New("a map can only look, act and wait; it opens URLs with browser.navigate")
 	}
 	return inv, nil
