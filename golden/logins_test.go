@@ -120,7 +120,7 @@ func TestSecretsLeaveNoTrace(t *testing.T) {
 	run(0, "", "type", "label=Password", planted)
 	run(0, "", "keyboard", "type", planted)
 	run(0, "", "find", "label", "Password", "fill", planted)
-	run(1, "", "--timeout", "300", "fill", "#missing", planted)
+	run(1, "", "--timeout", "1000", "fill", "#missing", planted)
 	run(2, "", "fill", "label=Password", "two", planted)
 	run(0, "", "batch", "fill label=Password "+planted)
 	run(2, "", "batch", "fill label=Password '"+planted)

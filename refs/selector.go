@@ -21,8 +21,8 @@ type Selector struct {
 
 // Step is one search. js/query.js runs it.
 type Step struct {
-	// Kind is css, xpath, text, role, label, placeholder, alt, title or testid; or has-text, which keeps
-	// those of the last step's matches that show a text.
+	// Kind is css, xpath, text, role, label, placeholder, alt, title or testid; or has-text or has-role,
+	// which keep those of the last step's matches that show a text or have a role.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
 	// Name and Row narrow a role.
@@ -97,7 +97,7 @@ func parseStep(part, kind, value string) (Step, error) {
 	case "css", "xpath":
 	case "role":
 		return parseRole(value)
-	case "text", "label", "placeholder", "alt", "title", "testid", "has-text":
+	case "text", "label", "placeholder", "alt", "title", "testid", "has-text", "has-role":
 		if quoted, rest, ok := cutQuoted(value); ok && (rest == "" || rest == "i") {
 			step.Value, step.Exact = quoted, rest == ""
 		} else if len(value) > 2 && value[0] == '\'' && value[len(value)-1] == '\'' {

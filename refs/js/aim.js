@@ -113,10 +113,16 @@ async function isMoving(el) {
     !!a.effect.target &&
     contains(a.effect.target, el);
   const root = /** @type {Document} */ (el.getRootNode());
-  if (![...document.getAnimations(), ...(root === document ? [] : root.getAnimations())].some(moved)) return false;
+  const running = [...document.getAnimations(), ...(root === document ? [] : root.getAnimations())].filter(moved);
+  if (!running.length) return false;
   await nextFrame();
   const before = JSON.stringify(el.getBoundingClientRect());
-  await nextFrame();
+  const times = running.map((a) => a.currentTime);
+  // On a busy machine, frames can pass while an animation's clock stands.
+  const stands = (/** @type {Animation} */ a, /** @type {number} */ i) => moved(a) && a.currentTime === times[i];
+  let frames = 0;
+  do await nextFrame();
+  while (++frames < 20 && running.some(stands));
   return JSON.stringify(el.getBoundingClientRect()) !== before;
 }
 

@@ -156,6 +156,8 @@ export function matchesOf(scope, step, all) {
     }
     case "role":
       return byRole(scope, step, all);
+    case "has-role":
+      return scope instanceof Element && roleOf(scope) === step.value.toLowerCase() ? [{ el: scope, rank: 0 }] : [];
     case "has-text": {
       if (!(scope instanceof Element)) return [];
       const texts = [shownText(scope), scope.getAttribute("aria-label"), fieldValue(scope)];

@@ -76,6 +76,7 @@ func (e *Element) Select(ctx context.Context, values []string) error {
 			box = standIn
 			return err
 		}
+		t.driver.acted = true
 		return box.call(ctx, "selectNative", params{"values": values}, &want)
 	})
 	if err != nil {
@@ -86,7 +87,6 @@ func (e *Element) Select(ctx context.Context, values []string) error {
 		return box.selectByClicking(ctx, values)
 	}
 	box.about()
-	t.driver.acted = true
 	t.did("selected " + printable.Quote(*want) + " in " + t.show(box.Node).Brief())
 	t.observing.confirm = func(ctx context.Context) error {
 		if t.navigating(t.observing.mark) != "" {

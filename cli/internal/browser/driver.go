@@ -268,6 +268,9 @@ func (d *Driver) explain(err error) error {
 	case d.acted && fault.Is(err, fault.ConnectionLost, fault.ChromeUnreachable):
 		return fault.New(fault.OutcomeUnknown, "the connection to Chrome dropped in mid-action, so it may or may not have happened. It was not sent again.").
 			Try("look before you repeat it: chrome-use snapshot -i")
+	case d.acted && errors.Is(err, context.DeadlineExceeded):
+		return fault.New(fault.Timeout, "the command ran out of time in mid-action, so it may or may not have happened").
+			Try("look before you repeat it with a longer --timeout: chrome-use snapshot -i")
 	case errors.Is(err, errNavigated):
 		return fault.New(fault.PageNavigated, "the page navigated while the command ran").Try("see where it is now: chrome-use snapshot -i")
 	case errors.As(err, &refusal):

@@ -161,23 +161,32 @@ func (e *Element) wrongKind(what string) error {
 // whenReady repeats try while it fails for a reason that passes and has done nothing.
 // A selector is resolved afresh each time, since the page may replace its element.
 func (e *Element) whenReady(ctx context.Context, try func() error) error {
+	var earlier error
 	for {
-		err := try()
+		err := e.tab().driver.orEarlier(try(), earlier)
 		bySelector := e.selector != "" && !e.asShown
 		passing := fault.Is(err, fault.ElementHidden, fault.ElementDisabled, fault.ElementCovered, fault.ElementMoving, fault.ElementReadonly) ||
 			bySelector && isGone(err)
 		if !passing || e.isLate() || pause(ctx, pollEvery) != nil {
 			return err
 		}
-		if bySelector {
+		if earlier = err; bySelector {
 			again, err := e.tab().find(ctx, e.selector, time.Until(e.deadline), false)
 			if err != nil {
-				return err
+				return e.tab().driver.orEarlier(err, earlier)
 			}
 			again.deadline = e.deadline
 			*e = *again
 		}
 	}
+}
+
+// orEarlier gives the reason of the last attempt, when time ran out before the next one did anything.
+func (d *Driver) orEarlier(err, earlier error) error {
+	if earlier != nil && !d.acted && errors.Is(err, context.DeadlineExceeded) {
+		return earlier
+	}
+	return err
 }
 
 func (e *Element) isLate() bool { return time.Now().After(e.deadline) }

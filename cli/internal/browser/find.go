@@ -168,6 +168,7 @@ func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest
 		return nil, err
 	}
 	deadline := time.Now().Add(wait)
+	var earlier error
 	for attempt := 0; ; attempt++ {
 		start := time.Now()
 		el, err := t.resolve(ctx, text, selector, search{nearest: nearest, thorough: attempt%16 == 1})
@@ -179,9 +180,9 @@ func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest
 			if wait > 0 && fault.Is(err, fault.ElementNotFound) {
 				fault.From(err).Message += t.nearMatches(ctx, selector)
 			}
-			return nil, err
+			return nil, t.driver.orEarlier(err, earlier)
 		}
-		if attempt > 0 && pause(ctx, min(max(pollEvery, time.Since(start)), time.Until(deadline))) != nil {
+		if earlier = err; attempt > 0 && pause(ctx, min(max(pollEvery, time.Since(start)), time.Until(deadline))) != nil {
 			return nil, err
 		}
 	}

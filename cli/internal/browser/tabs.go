@@ -62,7 +62,7 @@ func (d *Driver) NewTab(ctx context.Context, n NewTab) (*Tab, error) {
 	})
 	if err != nil {
 		if target != "" {
-			_, _ = d.Call(ctx, "Target.closeTarget", params{"targetId": target})
+			_ = d.closeTarget(ctx, target)
 			d.state.Forget(target)
 		}
 		return nil, err

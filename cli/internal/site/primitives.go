@@ -129,9 +129,13 @@ func (l locator) selector() (string, error) {
 		s.Steps = append(s.Steps, refs.Step{Kind: "xpath", Value: *l.XPath})
 	}
 	equals := l.TextEquals
-	if l.Role != "" && s.Steps == nil {
+	switch {
+	case l.Role != "" && s.Steps == nil:
 		s.Steps = []refs.Step{{Kind: "role", Value: l.Role, Name: (*string)(l.Name), Row: (*string)(l.Row), Exact: true}}
-	} else {
+	case l.Role != "":
+		s.Steps = append(s.Steps, refs.Step{Kind: "has-role", Value: l.Role})
+		fallthrough
+	default:
 		equals = cmp.Or(equals, l.Name)
 	}
 	for i, wanted := range []*text{equals, l.TextContains, l.Text} {
