@@ -2,11 +2,14 @@ package helper
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"image"
 	"image/jpeg"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chrome-use/cdp"
+	"chrome-use/cli/internal/picture"
 	"chrome-use/internal/fault"
 )
 
@@ -26,6 +30,8 @@ type video struct {
 	began time.Time
 	last  []byte
 	size  int64
+	// surface is what Chrome paints, and page the corner of it that the page fills, in screen points.
+	surface, page image.Point
 }
 
 func newVideo(r *running) *video {
@@ -34,7 +40,7 @@ func newVideo(r *running) *video {
 }
 
 func (v *video) enter(string) []cdp.Request {
-	return []cdp.Request{{Method: "Page.startScreencast", Params: params{"format": "jpeg", "quality": 80, "maxWidth": 1920, "maxHeight": 1920}}}
+	return []cdp.Request{{Method: "Page.startScreencast", Params: params{"format": "jpeg", "quality": quality, "maxWidth": 1920, "maxHeight": 1920}}}
 }
 
 func (v *video) handle(e cdp.Event, p gjson.Result) error {
@@ -42,8 +48,40 @@ func (v *video) handle(e cdp.Event, p gjson.Result) error {
 		return nil
 	}
 	v.Send(e.SessionID, "Page.screencastFrameAck", params{"sessionId": p.Get("sessionId").Int()})
-	v.last, _ = base64.StdEncoding.DecodeString(p.Get("data").Str)
+	if surface := image.Pt(int(p.Get("metadata.deviceWidth").Int()), int(p.Get("metadata.deviceHeight").Int())); surface != v.surface {
+		v.measure(surface)
+	}
+	v.take(p.Get("data").Str)
 	return v.keep()
+}
+
+// measure notices a window that has laid the tab out anew, which leaves an emulated viewport in its corner.
+func (v *video) measure(surface image.Point) {
+	const scrollbar = 40
+	v.surface, v.page = surface, surface
+	metrics, err := v.call(v.session, "Page.getLayoutMetrics", nil)
+	view := metrics.Get("cssVisualViewport")
+	scale := view.Get("scale").Num * cmp.Or(view.Get("zoom").Num, 1)
+	page := image.Pt(int(view.Get("clientWidth").Num*scale), int(view.Get("clientHeight").Num*scale))
+	if err == nil && min(page.X, page.Y) > 0 && max(surface.X-page.X, surface.Y-page.Y) > scrollbar {
+		v.page = page
+	}
+}
+
+// take makes a picture of the surface the last frame, unless the surface has another shape by now.
+func (v *video) take(encoded string) {
+	data, _ := base64.StdEncoding.DecodeString(encoded)
+	size, err := jpeg.DecodeConfig(bytes.NewReader(data))
+	if err != nil || v.last != nil && math.Abs(float64(size.Width*v.surface.Y)/float64(size.Height*v.surface.X)-1) > 0.02 {
+		return
+	}
+	if v.page != v.surface {
+		if img, err := picture.Decode(data); err == nil {
+			corner := image.Rect(0, 0, size.Width*v.page.X/v.surface.X, size.Height*v.page.Y/v.surface.Y)
+			data, _ = picture.Encode(img.SubImage(corner).(*image.RGBA), "jpeg", quality)
+		}
+	}
+	v.last = data
 }
 
 func (v *video) keep() error {
@@ -55,13 +93,16 @@ func (v *video) keep() error {
 	return os.WriteFile(filepath.Join(v.Spool, fmt.Sprintf("%010d.jpg", moment)), v.last, 0o600)
 }
 
-const frameMillis = 40
+const (
+	frameMillis = 40
+	quality     = 80
+)
 
 // finish ends on the page as it is now. A still page sends no frame, and Chrome never
 // makes up for one that it dropped while earlier ones were not acknowledged.
 func (v *video) finish() error {
-	if now, err := v.call(v.session, "Page.captureScreenshot", params{"format": "jpeg", "quality": 80}); err == nil {
-		v.last, _ = base64.StdEncoding.DecodeString(now.Get("data").Str)
+	if now, err := v.call(v.session, "Page.captureScreenshot", params{"format": "jpeg", "quality": quality}); err == nil {
+		v.take(now.Get("data").Str)
 	}
 	if v.last == nil {
 		return nil
