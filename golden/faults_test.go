@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"chrome-use/golden/internal/rig"
@@ -41,6 +42,14 @@ func TestTabFaults(t *testing.T) {
 			test(w)
 		})
 	}
+	run("closed-in-mid-click", func(w *world) {
+		w.page(`<button onclick="for (const path of ['/record', '/echo?delay=60000']) { const r = new XMLHttpRequest(); r.open('POST', path, false); r.send('pressed') }">Pay</button>`)
+		target := w.target()
+		_, wait := w.Start("click", "button", "--json", "--timeout", "60000")
+		w.until("the handler runs", func() bool { return slices.Contains(w.site.Recorded(), "pressed") })
+		person.close(target)
+		w.same(wait().Get("code").Str, "action_outcome_unknown")
+	})
 	run("closed", func(w *world) {
 		person.close(w.target())
 		w.holds(w.fails("tab_gone", "click", "button"), "chrome-use tab new")

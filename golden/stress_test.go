@@ -33,7 +33,7 @@ func TestStress(t *testing.T) {
 	for i := range *stressSessions {
 		name, random := fmt.Sprint("s", i), rand.New(rand.NewPCG(*stressSeed, uint64(i)))
 		cli := w.With("CHROME_USE_SESSION="+name, "CHROME_USE_TIMEOUT=60000")
-		target, disturbed := "", false
+		target, said, disturbed := "", "", false
 		run := func(args ...string) bool {
 			ran.Add(1)
 			cmd, wait := cli.Start(append(args, "--json")...)
@@ -60,6 +60,7 @@ func TestStress(t *testing.T) {
 			if r.Status > 0 && !disturbed {
 				t.Errorf("%s %q: %s", name, args, r.Stdout)
 			}
+			said = r.Stdout
 			return r.Status == 0
 		}
 		wg.Go(func() {
@@ -69,7 +70,7 @@ func TestStress(t *testing.T) {
 					_ = run("open", page+"?"+name) && run("tab")
 				}
 				if token := fmt.Sprint(name, "-", n); run("fill", "input", token) && !disturbed && run("click", "button") {
-					confirmed.Store(name+" "+token, true)
+					confirmed.Store(name+" "+token, fmt.Sprintf("(tab closed: %t) %s", disturbed, said))
 				}
 			}
 		})
@@ -84,9 +85,9 @@ func TestStress(t *testing.T) {
 		}
 	}
 	count := 0
-	for record := range confirmed.Range {
+	for record, said := range confirmed.Range {
 		if count++; sent[record.(string)] != 1 {
-			t.Errorf("reported, but lost: %s", record)
+			t.Errorf("reported, but lost: %s %s", record, said)
 		}
 	}
 	if count == 0 {

@@ -82,6 +82,10 @@ func (t *Tab) Observe(ctx context.Context, act func() error) (Report, error) {
 	switch {
 	case !o.delivered && err != nil:
 		return Report{}, err
+	case fault.Is(err, fault.TabGone) && t.Opener == "":
+		// A popup's work ends with its closing. Any other tab may have been closed under the action.
+		return Report{}, fault.New(fault.OutcomeUnknown, "%s, and then tab %s closed, so what that started may not have finished", o.Did, t.ID).
+			Try("look before you repeat it: chrome-use tab new URL")
 	case fault.Is(err, fault.TabGone):
 		o.Closed = true
 		t.driver.returnToOpener(t)
