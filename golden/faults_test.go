@@ -43,7 +43,7 @@ func TestTabFaults(t *testing.T) {
 		})
 	}
 	run("closed-in-mid-click", func(w *world) {
-		w.page(`<button onclick="for (const path of ['/record', '/echo?delay=60000']) { const r = new XMLHttpRequest(); r.open('POST', path, false); r.send('pressed') }">Pay</button>`)
+		w.page(`<button onclick="for (const path of ['/record', '/hang']) { const r = new XMLHttpRequest(); r.open('POST', path, false); r.send('pressed') }">Pay</button>`)
 		target := w.target()
 		_, wait := w.Start("click", "button", "--json", "--timeout", "60000")
 		w.until("the handler runs", func() bool { return slices.Contains(w.site.Recorded(), "pressed") })
@@ -81,7 +81,7 @@ func TestTabFaults(t *testing.T) {
 		url := w.site.URL + w.site.Add(counter+`<script>document.onfreeze = () => navigator.sendBeacon("/record", "frozen")</script>`)
 		target := person.open(url)
 		person.call(person.attach(target), "Page.setWebLifecycleState", params{"state": "frozen"})
-		w.until("it freezes", func() bool { return len(w.site.Recorded()) == 1 })
+		w.until("it freezes", func() bool { return slices.Contains(w.site.Recorded(), "frozen") })
 		unhindered(w)
 		w.ok("tab", "adopt", url)
 		w.ok("click", "button")
