@@ -1,14 +1,16 @@
 // Package expression evaluates the JSONata of a site action, with no source of
-// chance, no clock and a bound on its time and depth.
+// chance, no clock and a bound on its time, depth and memory.
 package expression
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"reflect"
 	"regexp"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +24,7 @@ import (
 const (
 	mostTime  = 5 * time.Second
 	mostDepth = 200
+	mostMB    = 128
 )
 
 // Slot returns the source inside "{% … %}", if that is the whole of text.
@@ -114,10 +117,13 @@ func Eval(source string, data any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	depth, deadline := 0, time.Now().Add(mostTime)
+	// The library cannot be interrupted, except as it enters a function.
+	ctx, stop := context.WithTimeout(context.Background(), mostTime)
+	defer stop()
+	depth := 0
 	_ = expr.RegisterExts(map[string]jsonata.Extension{
 		"descend": {Func: func(by int) (int, error) {
-			if depth += by; depth > mostDepth || time.Now().After(deadline) {
+			if depth += by; depth > mostDepth || ctx.Err() != nil {
 				return 0, fmt.Errorf("its functions go over %d deep or take over %s", mostDepth, mostTime)
 			}
 			return depth, nil
@@ -134,7 +140,7 @@ func Eval(source string, data any) (any, error) {
 		value any
 		err   error
 	}
-	done := make(chan result, 1)
+	done, most := make(chan result, 1), heapMB()+mostMB
 	go func() {
 		defer func() {
 			if bug := recover(); bug != nil {
@@ -147,12 +153,22 @@ func Eval(source string, data any) (any, error) {
 		}
 		done <- result{value, err}
 	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-time.After(mostTime):
-		return nil, fmt.Errorf("it takes over %s", mostTime)
+	for heapMB() <= most {
+		select {
+		case r := <-done:
+			return r.value, r.err
+		case <-ctx.Done():
+			return nil, fmt.Errorf("it takes over %s", mostTime)
+		case <-time.After(20 * time.Millisecond):
+		}
 	}
+	return nil, fmt.Errorf("it takes over %d MB", mostMB)
+}
+
+func heapMB() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64() >> 20
 }
 
 // asSequence gives a list of none as undefined and a list of one as its item, as JSONata does and the library does not.

@@ -39,3 +39,10 @@ func TestEval(t *testing.T) {
 		}
 	}
 }
+
+func TestMemoryIsBounded(t *testing.T) {
+	_, err := Eval(`($double := function($s) { $double($s & $s) }; $double("x"))`, nil)
+	if err == nil || !strings.Contains(err.Error(), "over 128 MB") {
+		t.Errorf("got %v", err)
+	}
+}
