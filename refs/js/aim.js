@@ -154,10 +154,8 @@ export async function aim({ press, guard, clicks, patient }, el) {
   }
   if (found.point) {
     if (guard) guardPointer(surfaces, guard, clicks);
-    return {
-      ...found.point,
-      leavesField: fieldValue(focused() ?? el) !== null && !contains(el, focused()) && !!focused(),
-    };
+    const active = focused();
+    return { ...found.point, leavesField: !!active && fieldValue(active) !== null && !contains(el, active) };
   }
   if (!found.cover) throw new Refusal("element_hidden", "it lies outside the part of the page that can be scrolled to");
   const cover = coverOf(found.cover, el);

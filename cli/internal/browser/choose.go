@@ -169,7 +169,7 @@ func (e *Element) clickOption(ctx context.Context, value string) (label string, 
 				return err
 			}
 			err = e.call(ctx, "findOption", params{"value": value}, &option)
-			if !patient || !fault.Is(err, fault.OptionNotFound) || time.Now().After(deadline) || pause(ctx, pollEvery) != nil {
+			if !patient || !fault.Is(err, fault.OptionNotFound) || time.Now().After(deadline) || Pause(ctx, pollEvery) != nil {
 				return err
 			}
 		}

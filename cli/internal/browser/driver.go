@@ -291,8 +291,8 @@ func (d *Driver) Close() {
 	d.link, d.state, d.unlock, d.browser, d.quit = nil, nil, nil, nil, false
 }
 
-// pause waits for a time, or until ctx ends.
-func pause(ctx context.Context, span time.Duration) error {
+// Pause waits for a time, or until ctx ends.
+func Pause(ctx context.Context, span time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -167,7 +167,7 @@ func (e *Element) whenReady(ctx context.Context, try func() error) error {
 		bySelector := e.selector != "" && !e.asShown
 		passing := fault.Is(err, fault.ElementHidden, fault.ElementDisabled, fault.ElementCovered, fault.ElementMoving, fault.ElementReadonly) ||
 			bySelector && isGone(err)
-		if !passing || e.isLate() || pause(ctx, pollEvery) != nil {
+		if !passing || e.isLate() || Pause(ctx, pollEvery) != nil {
 			return err
 		}
 		if earlier = err; bySelector {

@@ -70,7 +70,8 @@ func (f *frame) query(ctx context.Context, s search, root *Element) ([]matches, 
 	return append([]matches{own}, slices.Concat(inner...)...), nil
 }
 
-func parseSelector(text string) (refs.Selector, error) {
+// ParseSelector is refs.ParseSelector with the error that a caller sees.
+func ParseSelector(text string) (refs.Selector, error) {
 	selector, err := refs.ParseSelector(text)
 	if err != nil {
 		return selector, fault.New(fault.InvalidSelector, "%s is not a selector: %v", printable.Quote(text), err).Try(selectorForms)
@@ -130,7 +131,7 @@ func totalOf(all []matches) (total int) {
 
 // Count says how many elements match now, hidden ones too.
 func (t *Tab) Count(ctx context.Context, text string) (int, error) {
-	selector, err := parseSelector(text)
+	selector, err := ParseSelector(text)
 	if err != nil {
 		return 0, err
 	}
@@ -163,7 +164,7 @@ func (t *Tab) Present(ctx context.Context, selector string) (*Element, error) {
 }
 
 func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest bool) (*Element, error) {
-	selector, err := parseSelector(text)
+	selector, err := ParseSelector(text)
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +183,7 @@ func (t *Tab) find(ctx context.Context, text string, wait time.Duration, nearest
 			}
 			return nil, t.driver.orEarlier(err, earlier)
 		}
-		if earlier = err; attempt > 0 && pause(ctx, min(max(pollEvery, time.Since(start)), time.Until(deadline))) != nil {
+		if earlier = err; attempt > 0 && Pause(ctx, min(max(pollEvery, time.Since(start)), time.Until(deadline))) != nil {
 			return nil, err
 		}
 	}

@@ -178,7 +178,7 @@ func (e *Element) awaitFrameFocus(ctx context.Context) error {
 			if err := owner.call(ctx, "hasFocus", nil, &has); err != nil || has {
 				return err
 			}
-			if err := pause(ctx, pollEvery); err != nil {
+			if err := Pause(ctx, pollEvery); err != nil {
 				return err
 			}
 		}

@@ -77,7 +77,7 @@ func (t *Tab) HandOff(ctx context.Context, message string) (Page, error) {
 	for err == nil && answer() == "" {
 		err = t.main().call(ctx, "handoff", params{"message": message}, nil)
 		if err == nil || errors.Is(err, errNavigated) || fault.Is(err, fault.DialogOpen, fault.PageUnresponsive, fault.NavigationTimeout) {
-			err = pause(ctx, 5*pollEvery)
+			err = Pause(ctx, 5*pollEvery)
 		}
 	}
 	after, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)

@@ -73,7 +73,7 @@ func (t *Tab) collectPopups(ctx context.Context, events []event) {
 			}
 		}
 		loaded := len(popups) >= opened && !slices.ContainsFunc(popups, func(i TabInfo) bool { return i.URL == "" })
-		if err != nil || loaded || time.Now().After(deadline) || pause(ctx, pollEvery) != nil {
+		if err != nil || loaded || time.Now().After(deadline) || Pause(ctx, pollEvery) != nil {
 			break
 		}
 	}

@@ -101,8 +101,8 @@ func (d *Driver) StopRecording(ctx context.Context, c Capturing, progress func(b
 			d.Notice("the recording had ended early, with its tab, its connection or the room on the disk; this is what it held")
 		}
 		// The helper's CDP session takes the page's offline state with it when it ends.
-		for _, tab := range d.state.Tabs {
-			if d.state.Overrides.Offline {
+		if d.state.Overrides.Offline {
+			for _, tab := range d.state.Tabs {
 				tab.Applied = "partly"
 			}
 		}

@@ -18,7 +18,7 @@ type Sighting struct {
 
 // Sightings lists the first visible matches in the page itself, with so many characters of each, and counts all.
 func (t *Tab) Sightings(ctx context.Context, text string, most, chars int) (matches []Sighting, count int, err error) {
-	selector, err := parseSelector(text)
+	selector, err := ParseSelector(text)
 	if err != nil {
 		return nil, 0, err
 	}

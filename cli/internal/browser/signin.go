@@ -138,7 +138,7 @@ func (s signIn) await(ctx context.Context, wait time.Duration, fits func(form) b
 	for deadline := time.Now().Add(wait); ; {
 		f, err := s.look(ctx)
 		passing := errors.Is(err, errNavigated) || errors.Is(err, errFrameGone) || isGone(err)
-		if !passing && (err != nil || fits(f)) || time.Now().After(deadline) || pause(brief, 2*pollEvery) != nil {
+		if !passing && (err != nil || fits(f)) || time.Now().After(deadline) || Pause(brief, 2*pollEvery) != nil {
 			return f, err
 		}
 	}

@@ -184,7 +184,7 @@ func (d *Driver) closeTarget(ctx context.Context, target string) error {
 	_, err := d.Call(ctx, "Target.closeTarget", params{"targetId": target})
 	for err == nil {
 		if _, err = d.Call(ctx, "Target.getTargetInfo", params{"targetId": target}); err == nil {
-			err = pause(ctx, pollEvery/4)
+			err = Pause(ctx, pollEvery/4)
 		}
 	}
 	if !isChromeRefusal(err) {

@@ -57,7 +57,7 @@ func (d *Driver) pageOf(ctx context.Context, strip string) (string, error) {
 				return e.Get("targetInfo.targetId").Str, nil
 			}
 		}
-		if err = cmp.Or(err, pause(ctx, pollEvery)); err != nil {
+		if err = cmp.Or(err, Pause(ctx, pollEvery)); err != nil {
 			return "", err
 		}
 	}

@@ -29,7 +29,7 @@ func (t *Tab) poll(ctx context.Context, what string, ask func(attempt int) (hold
 		case !fault.Is(err, fault.PageUnresponsive) || ctx.Err() != nil:
 			return err
 		}
-		if err := pause(ctx, min(max(pollEvery, time.Since(start)), time.Second)); errors.Is(err, context.DeadlineExceeded) {
+		if err := Pause(ctx, min(max(pollEvery, time.Since(start)), time.Second)); errors.Is(err, context.DeadlineExceeded) {
 			return fault.New(fault.Timeout, "timed out waiting for %s%s", what, last).Try("see the page with chrome-use snapshot, or allow more with --timeout MS")
 		} else if err != nil {
 			return err
@@ -39,7 +39,7 @@ func (t *Tab) poll(ctx context.Context, what string, ask func(attempt int) (hold
 
 // WaitFor waits until an element is visible, hidden, attached or detached.
 func (t *Tab) WaitFor(ctx context.Context, text, state string) error {
-	selector, err := parseSelector(text)
+	selector, err := ParseSelector(text)
 	if err != nil {
 		return err
 	}

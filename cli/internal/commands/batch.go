@@ -14,7 +14,6 @@ import (
 	"chrome-use/cli/internal/replay"
 	"chrome-use/cli/internal/secret"
 	"chrome-use/internal/fault"
-	"chrome-use/refs"
 )
 
 func batchCommands() []*command.Command {
@@ -143,8 +142,8 @@ func checkLine(env *command.Env, words []string, values replay.Params, stdinFree
 	}
 	for _, p := range inv.Command.Params() {
 		if text, _ := named[p.Key()].(string); replay.IsSelector(p) && text != "" {
-			if _, err := refs.ParseSelector(text); err != nil {
-				return inv, fault.New(fault.InvalidSelector, "%q is not a selector: %v", text, err)
+			if _, err := browser.ParseSelector(text); err != nil {
+				return inv, err
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func flowCommands() []*command.Command {
 		}, func(ctx context.Context, env *command.Env, in runInput) (site.Result, error) {
 			flows := slices.DeleteFunc(site.Flows(env), func(s site.Source) bool { return s.Path != flowPath(env, in.Name) })
 			if len(flows) == 0 {
-				return site.Result{}, fault.New(fault.UnknownAction, "there is no flow %.60q", in.Name).Try("chrome-use flow list")
+				return site.Result{}, noFlow(in.Name)
 			}
 			return in.run(ctx, env, flows)
 		}),
@@ -42,11 +42,15 @@ func flowCommands() []*command.Command {
 		command.New(command.Spec{Name: "flow delete", Category: policy.Local, Summary: "delete a saved flow", Examples: []string{"flow delete ship"}},
 			func(_ context.Context, env *command.Env, in actionName) (said, error) {
 				if state.CheckName("flow", in.Name) != nil || os.Remove(flowPath(env, in.Name)) != nil {
-					return said{}, fault.New(fault.UnknownAction, "there is no flow %.60q", in.Name).Try("chrome-use flow list")
+					return said{}, noFlow(in.Name)
 				}
 				return said{"deleted " + in.Name}, nil
 			}),
 	}
+}
+
+func noFlow(name string) error {
+	return fault.New(fault.UnknownAction, "there is no flow %.60q", name).Try("chrome-use flow list")
 }
 
 func flowPath(env *command.Env, name string) string {
@@ -82,7 +86,6 @@ func (r recorded) Text() string {
 }
 
 func describeRecording(r replay.Recording, path string, run ...string) recorded {
-	params := append(append([]string{}, r.Params...), r.Secrets...)
 	for _, name := range r.Params {
 		run = append(run, "--param", name+"=VALUE")
 	}
@@ -90,7 +93,7 @@ func describeRecording(r replay.Recording, path string, run ...string) recorded 
 	for _, name := range slices.Backward(r.Secrets) {
 		line = replay.Variable(name) + "=SECRET " + line
 	}
-	return recorded{path, r.Lines(), params, line}
+	return recorded{path, r.Lines(), r.Names(), line}
 }
 
 func exportScript(env *command.Env, file string, in recordInput) (recorded, error) {

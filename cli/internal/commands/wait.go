@@ -49,12 +49,7 @@ func (in waitInput) Check() error {
 
 func wait(ctx context.Context, env *command.Env, in waitInput) (said, error) {
 	if ms, err := strconv.ParseUint(in.What, 10, 32); err == nil {
-		select {
-		case <-time.After(time.Duration(ms) * time.Millisecond):
-			return said{"waited " + in.What + " ms"}, nil
-		case <-ctx.Done():
-			return said{}, ctx.Err()
-		}
+		return said{"waited " + in.What + " ms"}, browser.Pause(ctx, time.Duration(ms)*time.Millisecond)
 	}
 	ctx, cancel := context.WithTimeout(ctx, env.Timeout)
 	defer cancel()

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"reflect"
 	"regexp"
 	"runtime/metrics"
@@ -19,6 +18,8 @@ import (
 	jsonata "github.com/xiatechs/jsonata-go"
 	"github.com/xiatechs/jsonata-go/jlib"
 	"github.com/xiatechs/jsonata-go/jtypes"
+
+	"chrome-use/cli/internal/traffic"
 )
 
 const (
@@ -130,9 +131,9 @@ func Eval(source string, data any) (any, error) {
 		}},
 		"filter": asSequence(jlib.Filter),
 		"map":    asSequence(jlib.Map),
-		// The library's own writes a space as +, which a path does not read as one.
+		// The library's own writes a space as +.
 		"encodeUrlComponent": {
-			Func:             func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") },
+			Func:             traffic.EscapePart,
 			UndefinedHandler: jtypes.ArgUndefined(0), EvalContextHandler: jtypes.ArgCountEquals(0),
 		},
 	})

@@ -27,7 +27,7 @@ type flowStep struct {
 // Flow writes the recording as an actions.json file with one tool.
 func (r Recording) Flow(name, description, origin string) []byte {
 	properties, steps := object{}, []flowStep{}
-	names := append(slices.Concat([]string{}, r.Params), r.Secrets...)
+	names := r.Names()
 	for _, param := range names {
 		if properties[param] = (object{"type": "string"}); slices.Contains(r.Secrets, param) {
 			properties[param] = object{"type": "string", "writeOnly": true}
@@ -43,7 +43,7 @@ func (r Recording) Flow(name, description, origin string) []byte {
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(object{"protocol": "actions.json", "version": 1, "surface": object{"origin": origin}, "tools": []object{{
 		"name": name, "description": description,
-		"input_schema": object{"type": "object", "properties": properties, "required": append([]string{}, names...), "additionalProperties": false},
+		"input_schema": object{"type": "object", "properties": properties, "required": names, "additionalProperties": false},
 		"workflow":     object{"version": 1, "expression_language": "jsonata", "steps": steps},
 	}}})
 	return file.Bytes()

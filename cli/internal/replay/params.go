@@ -4,16 +4,15 @@ package replay
 
 import (
 	"fmt"
-	"net/url"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf16"
 
+	"chrome-use/cli/internal/browser"
 	"chrome-use/cli/internal/command"
+	"chrome-use/cli/internal/traffic"
 	"chrome-use/internal/fault"
-	"chrome-use/refs"
 )
 
 // Params are the values of place holders such as {{name}}.
@@ -63,7 +62,7 @@ func escapeAll(form func(rune) string) func(string, string) string {
 	return func(value, _ string) string {
 		var out strings.Builder
 		for _, r := range value {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if isWordy(r) {
 				out.WriteRune(r)
 			} else {
 				out.WriteString(form(r))
@@ -88,7 +87,7 @@ func forURL(value, before string) string {
 	if before == "" {
 		return value
 	}
-	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	return traffic.EscapePart(value)
 }
 
 // IsSelector reports whether a param of a command names elements.
@@ -122,9 +121,9 @@ func (p Params) Fill(inv command.Invocation) (err error) {
 }
 
 func (p Params) inSelector(text string) (string, error) {
-	selector, err := refs.ParseSelector(text)
+	selector, err := browser.ParseSelector(text)
 	if err != nil {
-		return text, fault.New(fault.InvalidSelector, "%q is not a selector: %v", text, err)
+		return text, err
 	}
 	for i := range selector.Steps {
 		step, escape := &selector.Steps[i], plain

@@ -26,6 +26,9 @@ type Recording struct {
 	Omitted []string
 }
 
+// Names lists the params and then the secrets. It is never nil.
+func (r Recording) Names() []string { return append(append([]string{}, r.Params...), r.Secrets...) }
+
 // Record makes a recording of the latest task in a session's history, or of its last few actions.
 // Each pair is NAME=VALUE.
 func Record(commands []*command.Command, entries []history.Entry, last int, pairs []string) (r Recording, err error) {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
@@ -42,8 +43,8 @@ func Parse(file userfile.File, commands []*command.Command) (*Map, error) {
 	_ = json.Unmarshal([]byte(file.Text), &m.Document) // A value of the wrong type is among the problems.
 	c, root := &checker{text: file.Text}, node{Result: gjson.Parse(file.Text)}
 	c.shape(root, reflect.TypeFor[Document](), "")
-	c.names(root.at("tools"), "name", `^[A-Za-z][\w-]*(\.[\w-]+)*$`)
-	c.names(root.at("state_projections"), "name", `^[A-Za-z][\w-]*(\.[\w-]+)*$`)
+	c.names(root.at("tools"), "name", dottedName())
+	c.names(root.at("state_projections"), "name", dottedName())
 	for _, tool := range root.at("tools").items() {
 		c.tool(tool, m, commands)
 	}
@@ -83,9 +84,14 @@ func (m *Map) Check(parts ...string) error {
 	return fault.New(fault.InvalidWorkflow, "%s is not valid. Nothing was run.\n  %s", m.Path, strings.Join(lines, "\n  ")).Try("correct it; the format is in: chrome-use skills get flows")
 }
 
+var (
+	plainName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w-]*$`) })
+	dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w-]*(\.[\w-]+)*$`) })
+)
+
 // names checks that a list's items have safe names that differ.
-func (c *checker) names(list node, key, pattern string) {
-	safe, seen := regexp.MustCompile(pattern), map[string]bool{}
+func (c *checker) names(list node, key string, safe *regexp.Regexp) {
+	seen := map[string]bool{}
 	for _, item := range list.items() {
 		name := item.at(key)
 		if name.Type == gjson.String && !safe.MatchString(name.Str) {
@@ -127,7 +133,7 @@ func (c *checker) tool(tool node, m *Map, commands []*command.Command) {
 	if count := len(steps.items()); steps.IsArray() && (count == 0 || count > MostSteps) {
 		c.refuse(steps, "must have from 1 to %d steps", MostSteps)
 	}
-	c.names(steps, "id", `^[A-Za-z][\w-]*$`)
+	c.names(steps, "id", plainName())
 	for _, step := range steps.items() {
 		c.step(step, commands)
 	}
@@ -182,7 +188,7 @@ func (c *checker) call(n node, commands []*command.Command) (p primitive, known 
 
 func (c *checker) projection(projection node, m *Map) {
 	extract := projection.at("snapshot").at("extract")
-	c.names(extract, "id", `^[A-Za-z][\w-]*$`)
+	c.names(extract, "id", plainName())
 	for _, part := range extract.items() {
 		if part.Get("id").Str == "" || part.Get("selector").Str+part.Get("xpath").Str == "" {
 			c.refuse(part, "needs an id, and a selector or an xpath")

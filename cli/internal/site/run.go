@@ -140,13 +140,14 @@ func (a Action) Run(ctx context.Context, env *command.Env, pairs []string) (Resu
 		r.Output = nil
 		return Result{}, r.stopped("the output", err)
 	}
-	for _, condition := range a.postconditions() {
+	conditions := a.postconditions()
+	for _, condition := range conditions {
 		if err := r.verify(ctx, a.Map, condition); err != nil {
 			r.Output = nil
 			return Result{}, r.stopped("the postcondition", err)
 		}
 	}
-	r.Verified = a.postconditions() != nil
+	r.Verified = conditions != nil
 	return r.Result, nil
 }
 
@@ -298,7 +299,7 @@ func (r *run) settle(ctx context.Context, t template) error {
 		_, err = r.Do(ctx, "wait", values{"what": *cmp.Or(s.Delay, new(0))})
 		return err
 	}
-	if _, err = waitFor(ctx, r, waitArgs{*s.Locator, s.State, cmp.Or(s.Timeout, 8000)}); fault.Is(err, fault.Timeout) && ctx.Err() == nil {
+	if _, err = waitFor(ctx, r, waitArgs{*s.Locator, s.State, s.Timeout}); fault.Is(err, fault.Timeout) && ctx.Err() == nil {
 		r.entry().Did = append(r.entry().Did, "settle_after "+err.Error())
 		return nil
 	}
@@ -350,7 +351,7 @@ func (r *run) retry(ctx context.Context, s step) error {
 		if s.AfterEach != nil {
 			_, err = r.call(ctx, *s.AfterEach)
 		} else {
-			err = pause(ctx)
+			err = browser.Pause(ctx, lookEvery)
 		}
 		// An after_each that waits in vain has still let time pass.
 		if err != nil && (!fault.Is(err, fault.Timeout) || ctx.Err() != nil) {
@@ -359,12 +360,5 @@ func (r *run) retry(ctx context.Context, s step) error {
 	}
 }
 
-// pause is the time between two looks at a page that is expected to change.
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(100 * time.Millisecond):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+// lookEvery is the time between two looks at a page that is expected to change.
+const lookEvery = 100 * time.Millisecond

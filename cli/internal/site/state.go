@@ -129,7 +129,7 @@ func (r *run) verify(ctx context.Context, m *Map, c postcondition) error {
 		} else if !fault.Is(err, fault.ProjectionFailed, fault.WrongSite, fault.PageNavigated) {
 			return err
 		}
-		if time.Now().After(deadline) || pause(ctx) != nil {
+		if time.Now().After(deadline) || browser.Pause(ctx, lookEvery) != nil {
 			return fault.New(fault.PostconditionFailed, "%v", err).Try("see the state: chrome-use site state %s", c.Projection)
 		}
 	}

@@ -31,3 +31,6 @@ func Origin(address string) string {
 	}
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }
+
+// EscapePart escapes text for any part of a URL. A space is never a +, which a path does not read as one.
+func EscapePart(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
