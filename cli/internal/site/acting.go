@@ -226,16 +226,16 @@ func onTab(name string) func(context.Context, *run, tabArgs) (any, error) {
 
 // listTabs gives the session's own, and nothing of the person's.
 func listTabs(ctx context.Context, r *run, _ struct{}) (any, error) {
-	return look(ctx, r, func(ctx context.Context, _ *browser.Tab) (any, error) {
-		all, err := r.Tabs(ctx)
-		own := []values{}
-		for _, tab := range all {
-			if tab.Owner == r.Session {
-				own = append(own, values{"tab_id": tab.ID, "title": tab.Title, "url": tab.URL, "active": tab.Active})
-			}
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	all, err := r.Tabs(ctx)
+	own := []values{}
+	for _, tab := range all {
+		if tab.Owner == r.Session {
+			own = append(own, values{"tab_id": tab.ID, "title": tab.Title, "url": tab.URL, "active": tab.Active})
 		}
-		return values{"tabs": own}, err
-	})
+	}
+	return values{"tabs": own}, r.Finish(err)
 }
 
 type screenshotArgs struct {
